@@ -1,0 +1,109 @@
+//! Sorts files into kinds by their names.
+
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileClass {
+    /// Also CI, build and deployment files, and whatever is not recognised.
+    Code,
+    Tests,
+    Docs,
+    /// Flat data and inert assets.
+    Data,
+}
+
+const SOURCE_EXTENSIONS: &str = "asm astro bash bat c cc cjs clj cljs cmake cmd cpp cs cshtml css \
+    cts cu cxx dart elm erl ex exs fish fs glsl go gradle groovy h hh hlsl hpp hrl hs htm html hxx \
+    java jl js jsx kt kts less lua m mjs ml mli mm mts nim nix php pl pm proto ps1 py pyi pyx r \
+    razor rb rs s sass scala scss sh sol sql svelte swift tcl tf ts tsx vb vue zig zsh";
+const PROSE_EXTENSIONS: &str = "adoc asciidoc markdown md org pod rdoc rst txt";
+const PROSE_NAMES: &str =
+    "authors changelog changes contributors copying history licence license news notice readme";
+const DATA_EXTENSIONS: &str = "csv geojson json jsonl ndjson po pot properties psv resx strings svg toml tsv xlf xliff xml yaml yml";
+const TEST_FOLDERS: &str =
+    "__tests__ e2e fixtures spec specs test testdata testing tests testsuite";
+/// Words in a path that mark a data format as instructions to a build, a pipeline or a host.
+const OPERATIONS_WORDS: &str = "action androidmanifest ansible app appsettings appveyor azure \
+    bitbucket build buildkite buildspec cargo chart charts ci circleci cloudbuild cloudformation \
+    cmakelists compose composer config constraints deno dependabot deploy deployment deployments \
+    devcontainer docker drone fly github gitlab gradle helm infra ingress k8s kubernetes \
+    kustomization lefthook manifest manifests netlify package pipeline pipelines playbook playbooks \
+    pom pubspec pyproject requirements serverless settings terraform toolchain travis tsconfig \
+    values vercel workflows wrangler";
+
+impl FileClass {
+    pub fn of(path: &str) -> Self {
+        let lower = path.to_ascii_lowercase();
+        let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
+        let extension = extension(name);
+        let is_operations = || {
+            let mut words = lower.split(|c: char| !c.is_ascii_alphanumeric());
+            words.any(|word| listed(OPERATIONS_WORDS, word))
+        };
+        let in_tests = folders.split('/').any(|folder| listed(TEST_FOLDERS, folder));
+        if listed(DATA_EXTENSIONS, extension) || extension == "txt" {
+            let is_table = matches!(extension, "csv" | "tsv" | "psv" | "svg" | "po");
+            match (is_operations() && !is_table, extension) {
+                (true, _) if in_tests => Self::Tests,
+                (true, _) => Self::Code,
+                (false, "txt") => Self::Docs,
+                (false, _) => Self::Data,
+            }
+        } else if listed(PROSE_EXTENSIONS, extension) || listed(PROSE_NAMES, name) {
+            Self::Docs
+        } else if in_tests || has_test_name(path) {
+            Self::Tests
+        } else {
+            Self::Code
+        }
+    }
+}
+
+pub fn has_source_extension(path: &str) -> bool {
+    listed(SOURCE_EXTENSIONS, &extension(path).to_ascii_lowercase())
+}
+
+fn has_test_name(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let endings = ["_test", "_tests", "_spec", ".test", ".spec", "-test", "Test", "Tests"];
+    stem.starts_with("test_")
+        || matches!(stem, "tests" | "conftest")
+        || endings.iter().any(|ending| stem.ends_with(ending))
+}
+
+fn extension(path: &str) -> &str {
+    path.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+fn listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::FileClass::{self, Code, Data, Docs, Tests};
+
+    #[test]
+    fn files_are_sorted_by_name() {
+        for (path, class) in [
+            ("src/latest.rs", Code),
+            ("Makefile", Code),
+            (".github/workflows/ci.yml", Code),
+            ("package.json", Code),
+            ("requirements.txt", Code),
+            ("CMakeLists.txt", Code),
+            ("pkg/find_test.go", Tests),
+            ("src/test/java/Pool.java", Tests),
+            ("web/app.spec.ts", Tests),
+            ("README", Docs),
+            ("docs/build.md", Docs),
+            ("notes.txt", Docs),
+            ("app/prices.csv", Data),
+            ("locales/fr.json", Data),
+        ] {
+            assert_eq!(FileClass::of(path), class, "{path}");
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! One changed file.
+
+use std::sync::Arc;
+
+use super::{Hunk, Line, LineKind, Side};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileChange {
+    /// From the root, with `/`. A byte that is not UTF-8 is written `\xNN`.
+    pub path: String,
+    /// The earlier name of a renamed file.
+    pub old_path: Option<String>,
+    pub edit: Edit,
+    /// The old and the new git mode, when they differ.
+    pub mode_change: Option<(u32, u32)>,
+    pub content: Content,
+    /// The whole decoded text before the change. A patch may not tell it.
+    pub old: Option<Arc<str>>,
+    /// The whole decoded text after the change. A patch may not tell it.
+    pub new: Option<Arc<str>>,
+    /// With three lines of context.
+    pub hunks: Vec<Hunk>,
+    /// The attributes `linguist-generated` or `linguist-vendored` are set.
+    pub generated_by_attribute: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edit {
+    Added,
+    /// Also renamed, when there is an `old_path`.
+    Modified,
+    Deleted,
+    /// Named by the user though unchanged: every line counts as added.
+    Whole,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    Text,
+    /// The text is the name of the target.
+    Symlink,
+    Binary,
+    Submodule,
+    /// The contents could not be had, for the reason given. The file fails the review.
+    Unreadable(String),
+}
+
+impl FileChange {
+    /// A text file from its two sides, each `None` where the file does not exist.
+    pub fn from_texts(path: &str, old: Option<&str>, new: Option<&str>, hunks: Vec<Hunk>) -> Self {
+        Self {
+            path: path.to_owned(),
+            old_path: None,
+            edit: match (old, new) {
+                (None, _) => Edit::Added,
+                (_, None) => Edit::Deleted,
+                _ => Edit::Modified,
+            },
+            mode_change: None,
+            content: Content::Text,
+            old: old.map(Arc::from),
+            new: new.map(Arc::from),
+            hunks,
+            generated_by_attribute: false,
+        }
+    }
+
+    /// Like [`Self::from_texts`], with the hunks worked out.
+    #[cfg(test)]
+    pub fn between(path: &str, old: Option<&str>, new: Option<&str>) -> Self {
+        let diff = similar::TextDiff::from_lines(old.unwrap_or(""), new.unwrap_or(""));
+        let hunk = |group: &Vec<similar::DiffOp>| {
+            let lines = group.iter().flat_map(|op| diff.iter_changes(op)).map(|line| {
+                let kind = match line.tag() {
+                    similar::ChangeTag::Equal => LineKind::Context,
+                    similar::ChangeTag::Insert => LineKind::Added,
+                    similar::ChangeTag::Delete => LineKind::Removed,
+                };
+                (kind, line.value().trim_end_matches(['\r', '\n']).to_owned())
+            });
+            Hunk::new(group[0].old_range().start + 1, group[0].new_range().start + 1, lines)
+        };
+        Self::from_texts(path, old, new, diff.grouped_ops(3).iter().map(hunk).collect())
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.hunks.iter().flat_map(|hunk| &hunk.lines)
+    }
+
+    pub fn lines_of(&self, kind: LineKind) -> impl Iterator<Item = &Line> {
+        self.lines().filter(move |line| line.kind == kind)
+    }
+
+    pub fn added(&self) -> usize {
+        self.lines_of(LineKind::Added).count()
+    }
+
+    pub fn removed(&self) -> usize {
+        self.lines_of(LineKind::Removed).count()
+    }
+
+    pub fn text(&self, side: Side) -> Option<&str> {
+        match side {
+            Side::Old => self.old.as_deref(),
+            Side::New => self.new.as_deref(),
+        }
+    }
+
+    /// The path, and the earlier one of a rename.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.path.as_str()).chain(self.old_path.as_deref())
+    }
+}

@@ -1,0 +1,57 @@
+//! A read-only view of all files at one moment.
+
+use std::collections::BTreeMap;
+
+/// Paths are from the root, as in [`super::FileChange::path`]. No path reaches outside.
+pub trait Snapshot: Send + Sync {
+    /// A file's bytes, or `None` if the snapshot has no such file. Safe to call from many threads.
+    fn read(&self, path: &str) -> Option<Vec<u8>>;
+
+    /// Every file, sorted by path. It is worked out on first use.
+    fn list(&self) -> &[Entry];
+
+    /// The names of the files directly in `folder` (`""` for the root), sorted.
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        let in_folder = |entry: &Entry| {
+            let (parent, name) = entry.path.rsplit_once('/').unwrap_or(("", &entry.path));
+            (parent == folder).then(|| name.to_owned())
+        };
+        self.list().iter().filter_map(in_folder).collect()
+    }
+
+    /// A file's decoded text, or `None` if it is missing or binary.
+    fn text(&self, path: &str) -> Option<String> {
+        super::decode(self.read(path)?, super::has_source_extension(path))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub path: String,
+}
+
+/// Files held in memory: what a patch tells of its files, or nothing at all.
+#[derive(Default)]
+pub struct MemorySnapshot {
+    files: BTreeMap<String, Vec<u8>>,
+    entries: Vec<Entry>,
+}
+
+impl MemorySnapshot {
+    pub fn new<P: Into<String>, B: Into<Vec<u8>>>(files: impl IntoIterator<Item = (P, B)>) -> Self {
+        let files: BTreeMap<String, Vec<u8>> =
+            files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect();
+        let entries = files.keys().map(|path| Entry { path: path.clone() }).collect();
+        Self { files, entries }
+    }
+}
+
+impl Snapshot for MemorySnapshot {
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        self.files.get(path).cloned()
+    }
+
+    fn list(&self) -> &[Entry] {
+        &self.entries
+    }
+}

@@ -1,0 +1,5 @@
+//! Layered settings that know their origin.
+
+mod settings;
+
+pub use settings::*;

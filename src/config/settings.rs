@@ -1,0 +1,196 @@
+//! Every setting and its default.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::finding::{Category, FailOn};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub provider: ProviderName,
+    pub model: Option<String>,
+    pub top_model: Option<String>,
+    pub fallback_model: Option<String>,
+    /// A model for each reviewer that has its own, by the reviewer's name.
+    pub models: BTreeMap<String, String>,
+    pub base_url: Option<String>,
+    pub api_key: Option<String>,
+    /// The `command` provider's shell command.
+    pub command: Option<String>,
+    pub local_only: bool,
+    /// `None` leaves it to the provider.
+    pub jobs: Option<usize>,
+    pub combine: Option<bool>,
+    pub context_window: Option<usize>,
+    pub max_output_tokens: Option<usize>,
+    /// US dollars per million tokens, for a model whose price is not built in.
+    pub input_price: Option<f64>,
+    pub output_price: Option<f64>,
+    /// US dollars.
+    pub max_cost: f64,
+    /// Seconds. `None` is 600, or 60 for a quick review.
+    pub timeout: Option<u64>,
+    pub multi_vendor: Option<bool>,
+
+    pub base: Option<String>,
+    pub exclude: Vec<String>,
+    pub max_files: usize,
+    pub max_file_bytes: usize,
+    pub fail_on: FailOn,
+    pub min_confidence: u8,
+    pub bar_level: BarLevel,
+    /// A category that is `false` here is muted.
+    pub categories: BTreeMap<Category, bool>,
+    pub packs: PackChoice,
+    pub tasknotes_path: Option<PathBuf>,
+    pub after_review: Vec<String>,
+    pub hook: HookSettings,
+    pub post: PostSettings,
+
+    pub cache_max_bytes: u64,
+    pub rules_enabled: bool,
+    pub rules_dir: Option<PathBuf>,
+    pub tone: Tone,
+    /// Free text on how draft comments should read.
+    pub comment_style: Option<String>,
+    pub draft_comments: bool,
+    pub save_notes: SaveNotes,
+    pub save_dir: Option<PathBuf>,
+    pub include_diff_snippets: bool,
+    pub redact_secrets: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            provider: ProviderName::Auto,
+            model: None,
+            top_model: None,
+            fallback_model: None,
+            models: BTreeMap::new(),
+            base_url: None,
+            api_key: None,
+            command: None,
+            local_only: false,
+            jobs: None,
+            combine: None,
+            context_window: None,
+            max_output_tokens: None,
+            input_price: None,
+            output_price: None,
+            max_cost: 5.0,
+            timeout: None,
+            multi_vendor: None,
+            base: None,
+            exclude: Vec::new(),
+            max_files: 2000,
+            max_file_bytes: 2_000_000,
+            fail_on: FailOn::SignificantConcerns,
+            min_confidence: 80,
+            bar_level: BarLevel::Staff,
+            categories: BTreeMap::new(),
+            packs: PackChoice::Auto,
+            tasknotes_path: None,
+            after_review: Vec::new(),
+            hook: HookSettings {
+                fail_on: FailOn::SignificantConcerns,
+                timeout: 180,
+                on_incomplete: OnIncomplete::Warn,
+                skip_branches: Vec::new(),
+            },
+            post: PostSettings { approve: false },
+            cache_max_bytes: 50_000_000,
+            rules_enabled: true,
+            rules_dir: None,
+            tone: Tone::Warm,
+            comment_style: None,
+            draft_comments: true,
+            save_notes: SaveNotes::Ask,
+            save_dir: None,
+            include_diff_snippets: true,
+            redact_secrets: true,
+        }
+    }
+}
+
+impl Settings {
+    pub fn mutes(&self, category: Category) -> bool {
+        self.categories.get(&category) == Some(&false)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct HookSettings {
+    pub fail_on: FailOn,
+    /// Seconds, for all refs of a push.
+    pub timeout: u64,
+    pub on_incomplete: OnIncomplete,
+    /// Globs of branch names that get the built-in checks alone.
+    pub skip_branches: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PostSettings {
+    pub approve: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ProviderName {
+    Auto,
+    Anthropic,
+    Openai,
+    Gemini,
+    Ollama,
+    OpenaiCompatible,
+    Claude,
+    Codex,
+    Command,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum BarLevel {
+    Mid,
+    Senior,
+    Staff,
+    Principal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PackChoice {
+    Auto,
+    /// `"none"` is the empty list.
+    Named(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnIncomplete {
+    Warn,
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Tone {
+    Warm,
+    Instructive,
+    Blunt,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SaveNotes {
+    Ask,
+    Always,
+    Never,
+}

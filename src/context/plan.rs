@@ -1,0 +1,27 @@
+//! The work that a change is meant to do, from a plan or an epic.
+
+use crate::error::Notice;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct WorkPlan {
+    pub title: String,
+    /// The plan and its design, or the epic, its stories and their work logs.
+    pub documents: Vec<Document>,
+    pub tasks: Vec<Task>,
+    pub notices: Vec<Notice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Document {
+    pub path: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Task {
+    pub title: String,
+    /// The document that states it.
+    pub source: String,
+    /// Its boxes are ticked there, or its status is done.
+    pub marked_done: bool,
+}

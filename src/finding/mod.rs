@@ -1,0 +1,134 @@
+//! A problem in the change, from a reviewer's first claim to the report.
+
+mod grade;
+mod identity;
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+pub use grade::{Category, Decision, FailOn, Severity};
+pub use identity::same_problem;
+
+use crate::change::{FileChange, Side};
+
+/// The name in `found_by` of every built-in check.
+pub const BUILT_IN: &str = "built-in";
+
+/// All of its text is masked.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Finding {
+    /// Six hex digits, empty until the review has given it one.
+    pub id: String,
+    pub path: String,
+    pub side: Side,
+    /// `None` for a finding about a rename or a mode change.
+    pub lines: Option<LineRange>,
+    pub severity: Severity,
+    pub category: Category,
+    /// From 0 to 100.
+    pub confidence: u8,
+    pub title: String,
+    pub problem: String,
+    pub fix: String,
+    /// The code at `lines`, as it is in the file.
+    pub quote: String,
+    /// Code to put in the place of all of `lines`, where the fix is that simple.
+    pub replacement: Option<String>,
+    /// The written rule that is broken, word for word.
+    pub rule: Option<String>,
+    pub pack: Option<String>,
+    pub found_by: Vec<String>,
+    pub state: State,
+    /// What the validator concluded, or why it could not.
+    pub reasoning: String,
+    pub excerpt: Excerpt,
+    /// The commit that holds the problem, when it was found in history and not in the change.
+    pub commit: Option<String>,
+}
+
+/// Both ends are included, and count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LineRange {
+    pub start: usize,
+    pub end: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    New,
+    /// An earlier review of this branch reported it too.
+    Standing,
+}
+
+/// A finding's lines and those around them, so that it can be shown without the repository.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub first_line: usize,
+    pub lines: Vec<String>,
+}
+
+impl Finding {
+    pub fn is_built_in(&self) -> bool {
+        self.found_by.iter().any(|name| name == BUILT_IN)
+    }
+
+    /// `path:line`, or the path alone.
+    pub fn place(&self) -> String {
+        match self.lines {
+            Some(lines) => format!("{}:{}", self.path, lines.start),
+            None => self.path.clone(),
+        }
+    }
+
+    /// Sorts by severity, then confidence, with nits last.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let is_nit = self.category == Category::Nit && self.severity != Severity::Critical;
+        (is_nit, Reverse(self.severity), Reverse(self.confidence), self.path.clone(), self.lines)
+    }
+
+    /// Ties the finding to `lines` of a masked file, taking its quote and excerpt from there.
+    pub fn anchor(&mut self, file: &FileChange, side: Side, lines: LineRange) {
+        const AROUND: usize = 2;
+        let wanted = lines.start.saturating_sub(AROUND)..=lines.end + AROUND;
+        let holds_start =
+            |hunk: &&crate::change::Hunk| hunk.side(side).any(|(n, _)| n == lines.start);
+        let numbered: Vec<(usize, &str)> = match file.hunks.iter().find(holds_start) {
+            Some(hunk) => hunk
+                .side(side)
+                .filter(|(number, _)| wanted.contains(number))
+                .map(|(number, line)| (number, line.text.as_str()))
+                .collect(),
+            None => (1..)
+                .zip(file.text(side).unwrap_or_default().lines())
+                .filter(|(number, _)| wanted.contains(number))
+                .collect(),
+        };
+        let quoted = numbered.iter().filter(|(number, _)| lines.contains(*number));
+        self.quote = quoted.map(|(_, text)| *text).collect::<Vec<_>>().join("\n");
+        self.excerpt = Excerpt {
+            first_line: numbered.first().map_or(lines.start, |(number, _)| *number),
+            lines: numbered.iter().map(|(_, text)| (*text).to_owned()).collect(),
+        };
+        self.path.clone_from(&file.path);
+        self.side = side;
+        self.lines = Some(lines);
+    }
+}
+
+impl LineRange {
+    pub fn single(line: usize) -> Self {
+        Self { start: line, end: line }
+    }
+
+    pub fn contains(self, line: usize) -> bool {
+        (self.start..=self.end).contains(&line)
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start <= other.end && other.start <= self.end
+    }
+}

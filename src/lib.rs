@@ -1,0 +1,41 @@
+//! `git review`, as a library only so that its benchmarks can reach inside. It promises nothing.
+//!
+//! A review flows down this list, and a module uses only those above it.
+
+mod digest;
+mod environment;
+mod error;
+
+mod change;
+mod finding;
+
+mod config;
+
+mod source;
+
+mod syntax;
+
+mod checks;
+
+mod briefs;
+
+mod context;
+
+mod triage;
+
+mod model;
+
+mod store;
+
+mod review;
+
+mod report;
+
+mod forge;
+mod hook;
+
+mod run;
+
+mod cli;
+
+pub use cli::main;

@@ -1,0 +1,5 @@
+//! Talks to models.
+
+mod usage;
+
+pub use usage::Usage;

@@ -1,0 +1,98 @@
+//! What came of a review.
+
+use serde::Serialize;
+
+use crate::context::plan::Task;
+use crate::error::Notice;
+use crate::finding::Finding;
+
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    pub reviewers: Vec<ReviewerRun>,
+    /// Ranked.
+    pub findings: Vec<Finding>,
+    /// Ranked, and never part of the decision.
+    pub hunches: Vec<Finding>,
+    pub filtered: Filtered,
+    /// Work that should have been done and was not. Any entry makes the review incomplete.
+    pub gaps: Vec<Gap>,
+    /// The ids of warnings that the coordinator named as one risk.
+    pub one_risk: Vec<String>,
+    /// The coordinator's sentence, if it ran.
+    pub summary: Option<String>,
+    pub conformance: Option<Conformance>,
+    pub notices: Vec<Notice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReviewerRun {
+    pub name: String,
+    pub status: ReviewerStatus,
+    /// How many files it was given.
+    pub files: usize,
+    /// How many of those were answered from the cache.
+    pub cached_files: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ReviewerStatus {
+    Done,
+    Failed,
+    /// The change has no file of its kind.
+    Skipped,
+    Planned,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    /// The files left unread or unvalidated. They count as failed.
+    pub paths: Vec<String>,
+    /// The cause. Gaps with one cause share the text, so that it is said once.
+    pub reason: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Filtered {
+    pub ungrounded: usize,
+    pub rejected: usize,
+    pub dismissed: usize,
+    pub accepted: usize,
+    pub fixed: usize,
+}
+
+/// How far the change fulfils its plan or epic.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Conformance {
+    pub title: String,
+    pub tasks: Vec<TaskResult>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TaskResult {
+    pub task: Task,
+    pub status: TaskStatus,
+    pub evidence: String,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    serde::Deserialize,
+    strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TaskStatus {
+    Missing,
+    Partial,
+    Done,
+}

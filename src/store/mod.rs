@@ -1,0 +1,1 @@
+//! What is kept between runs: the cache, history, dismissals, rules and notes.

@@ -1,0 +1,1 @@
+//! Finds definitions and uses in source text.
