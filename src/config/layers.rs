@@ -1,0 +1,167 @@
+//! Reads files, git's configuration, variables and flags into one list of assignments.
+
+use std::fmt;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use toml::de::{DeTable, DeValue};
+
+use super::value::Raw;
+use super::{GitSetting, REPOSITORY_FILE, Sources, keys};
+use crate::change::decode;
+use crate::environment::Environment;
+use crate::error::{Error, Result};
+
+pub const VARIABLE_PREFIX: &str = "GIT_REVIEW_";
+/// Variables with the prefix that steer one run and are no settings.
+const OTHER_VARIABLES: [&str; 1] = ["GIT_REVIEW_SKIP"];
+const FILE_VERSION: &str = "1";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Default,
+    UserFile { path: PathBuf, line: usize },
+    RepositoryFile { line: usize },
+    Git { key: String, place: String },
+    Variable(String),
+    Flag(&'static str),
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Default => f.write_str("default"),
+            Self::UserFile { path, line } => write!(f, "{}:{line}", path.display()),
+            Self::RepositoryFile { line } => write!(f, "{REPOSITORY_FILE}:{line}"),
+            Self::Git { key, place } => write!(f, "git config {key} ({place})"),
+            Self::Variable(name) => f.write_str(name),
+            Self::Flag(name) => f.write_str(name),
+        }
+    }
+}
+
+pub struct Assignment {
+    /// As it was spelled, without the layer's prefix.
+    pub name: String,
+    pub value: Raw,
+    pub origin: Origin,
+}
+
+/// Weakest first.
+pub fn read(sources: &Sources) -> Result<Vec<Assignment>> {
+    let mut all = from_user_file(sources.env)?;
+    if let Some(bytes) = sources.repository_file {
+        all.extend(from_file(bytes.to_vec(), &|line| Origin::RepositoryFile { line })?);
+    }
+    all.extend(from_git(sources.git));
+    all.extend(from_variables(sources.env));
+    all.extend(sources.flags.iter().map(|flag| Assignment {
+        name: flag.key.to_owned(),
+        value: Raw::Text(flag.value.clone()),
+        origin: Origin::Flag(flag.name),
+    }));
+    Ok(all)
+}
+
+fn from_user_file(env: &Environment) -> Result<Vec<Assignment>> {
+    let Some(path) = env.config_dir().map(|folder| folder.join("config.toml")) else {
+        return Ok(Vec::new());
+    };
+    match std::fs::read(&path) {
+        Ok(bytes) => from_file(bytes, &|line| Origin::UserFile { path: path.clone(), line }),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
+        Err(error) => {
+            Err(Error::new("bad_setting", format!("cannot read {}: {error}", path.display()))
+                .hint("make it a file that you can read, or remove it"))
+        }
+    }
+}
+
+fn from_file(bytes: Vec<u8>, at_line: &dyn Fn(usize) -> Origin) -> Result<Vec<Assignment>> {
+    let text = decode(bytes, true).unwrap_or_default();
+    let at = |offset| at_line(1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count());
+    // The line itself is not shown, since it may hold a key.
+    let table = DeTable::parse(&text).map_err(|error| {
+        let origin = at(error.span().map_or(0, |span| span.start));
+        Error::new("bad_setting", format!("{origin}: not valid TOML: {}", error.message()))
+            .hint("write each setting as `name = value`, with text in straight quotes")
+    })?;
+    let mut entries = Vec::new();
+    flatten(table.get_ref(), "", &mut entries);
+    entries.sort_by_key(|(offset, ..)| *offset);
+    let mut assignments = Vec::new();
+    for (offset, name, value) in entries {
+        let origin = at(offset);
+        if name != "version" {
+            // A `[review]` heading, as in git's configuration, changes nothing.
+            let name = name.strip_prefix("review.").unwrap_or(&name).to_owned();
+            assignments.push(Assignment { name, value, origin });
+        } else if value.to_string().trim_matches('"') != FILE_VERSION {
+            let message = format!("{origin}: settings of version {value} cannot be read");
+            return Err(Error::new("bad_setting", message)
+                .hint(format!("upgrade git-review, or write `version = {FILE_VERSION}`")));
+        }
+    }
+    Ok(assignments)
+}
+
+/// Gives each value its dotted name and the offset of that name.
+fn flatten(table: &DeTable, prefix: &str, entries: &mut Vec<(usize, String, Raw)>) {
+    for (key, value) in table {
+        let name = format!("{prefix}{}", key.get_ref());
+        match value.get_ref() {
+            DeValue::Table(inner) => flatten(inner, &format!("{name}."), entries),
+            other => entries.push((key.span().start, name, raw(other))),
+        }
+    }
+}
+
+fn raw(value: &DeValue) -> Raw {
+    match value {
+        DeValue::String(text) => Raw::Text(text.to_string()),
+        DeValue::Integer(number) => Raw::Literal(number.to_string()),
+        DeValue::Float(number) => Raw::Literal(number.to_string()),
+        DeValue::Boolean(switch) => Raw::Literal(switch.to_string()),
+        DeValue::Datetime(date) => Raw::Literal(date.to_string()),
+        DeValue::Array(items) => Raw::List(items.iter().map(|item| raw(item.get_ref())).collect()),
+        DeValue::Table(_) => Raw::Literal("a table".into()),
+    }
+}
+
+/// A list's key may be given many times; as elsewhere in git, an empty value starts it again.
+fn from_git(settings: &[GitSetting]) -> Vec<Assignment> {
+    let mut assignments: Vec<Assignment> = Vec::new();
+    for setting in settings {
+        let name = setting.key.split_once('.').map_or("", |(_, name)| name).to_owned();
+        // `review.<url>.*` belongs to Gerrit's `repo` tool.
+        if name.contains([':', '/']) {
+            continue;
+        }
+        let mut value = Raw::Text(setting.value.clone());
+        if keys::find(&name).is_some_and(|(key, _)| key.is_list()) {
+            let earlier = assignments.iter().rfind(|earlier| earlier.name == name);
+            let mut items = match earlier.map(|earlier| &earlier.value) {
+                Some(Raw::List(items)) if !setting.value.is_empty() => items.clone(),
+                _ => Vec::new(),
+            };
+            items.push(value);
+            value = Raw::List(items);
+        }
+        let origin = Origin::Git { key: setting.key.clone(), place: setting.origin.clone() };
+        assignments.push(Assignment { name, value, origin });
+    }
+    assignments
+}
+
+fn from_variables(env: &Environment) -> impl Iterator<Item = Assignment> {
+    env.vars().filter_map(|(variable, value)| {
+        let name = variable.strip_prefix(VARIABLE_PREFIX)?;
+        (!value.is_empty() && !OTHER_VARIABLES.contains(&variable)).then(|| Assignment {
+            name: name.to_ascii_lowercase().replace('_', "-"),
+            value: Raw::Text(value.to_owned()),
+            origin: Origin::Variable(variable.to_owned()),
+        })
+    })
+}
