@@ -23,6 +23,14 @@ pub trait Snapshot: Send + Sync {
     fn text(&self, path: &str) -> Option<String> {
         super::decode(self.read(path)?, super::has_source_extension(path))
     }
+
+    /// Lets `look` see a file's text without the cost of masking, to choose the files worth
+    /// reading. Nothing that it sees may be kept or shown: that comes from [`Self::text`].
+    fn glance(&self, path: &str, look: &mut dyn FnMut(&str)) {
+        if let Some(text) = self.text(path) {
+            look(&text);
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

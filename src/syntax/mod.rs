@@ -1,1 +1,5 @@
-//! Finds definitions and uses in source text.
+//! What source text defines and mentions.
+
+mod line;
+
+pub use line::{Mention, Shape, is_comment, is_word_byte, words};

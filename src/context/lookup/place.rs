@@ -1,0 +1,103 @@
+//! Works out what the path in a look-up names.
+
+use crate::change::{Entry, Snapshot};
+
+fn is_secret_file(path: &str) -> bool {
+    path.ends_with(".env")
+}
+
+pub enum Place {
+    File(String),
+    /// `""` is the root.
+    Folder(String),
+    Missing(String),
+    Secret,
+    Outside,
+}
+
+impl Place {
+    /// Only what the snapshot lists counts, so an ignored file is as good as missing.
+    pub fn of(snapshot: &dyn Snapshot, asked: &str) -> Self {
+        let listed = is_file(snapshot, asked).then(|| asked.to_owned());
+        let Some(mut path) = listed.or_else(|| normalise(asked)) else { return Self::Outside };
+        // Models copy paths from the headers of a diff.
+        if let Some(bare) = path.strip_prefix("a/").or_else(|| path.strip_prefix("b/"))
+            && !exists(snapshot, &path)
+            && exists(snapshot, bare)
+        {
+            path = bare.to_owned();
+        }
+        if path.is_empty() || !beneath(snapshot, &path).is_empty() {
+            Self::Folder(path)
+        } else if is_secret_file(&path) {
+            Self::Secret
+        } else if is_file(snapshot, &path) {
+            Self::File(path)
+        } else {
+            Self::Missing(path)
+        }
+    }
+}
+
+pub fn exists(snapshot: &dyn Snapshot, path: &str) -> bool {
+    is_file(snapshot, path) || !beneath(snapshot, path).is_empty()
+}
+
+/// The names in a folder, those of folders ending in `/`.
+pub fn children<'a>(snapshot: &'a dyn Snapshot, folder: &str) -> Vec<&'a str> {
+    let skip = if folder.is_empty() { 0 } else { folder.len() + 1 };
+    let child = |entry: &'a Entry| entry.path[skip..].split_inclusive('/').next();
+    let mut names: Vec<&str> = beneath(snapshot, folder).iter().filter_map(child).collect();
+    names.dedup();
+    names
+}
+
+pub fn explain_missing(snapshot: &dyn Snapshot, path: &str) -> String {
+    const SUGGESTIONS: usize = 4;
+    const ALIKE: f64 = 0.7;
+    let name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let wanted = name(path);
+    let likeness = |entry: &Entry| {
+        let by_name = strsim::normalized_damerau_levenshtein(&wanted, &name(&entry.path));
+        (by_name >= ALIKE).then(|| 2.0 * by_name + strsim::sorensen_dice(path, &entry.path))
+    };
+    let files = snapshot.list().iter();
+    let mut near: Vec<_> = files.filter_map(|e| Some((likeness(e)?, e.path.as_str()))).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let near: Vec<&str> = near.iter().take(SUGGESTIONS).map(|(_, path)| *path).collect();
+    let missing = "There is no such file or folder after the change.";
+    if near.is_empty() {
+        missing.to_owned()
+    } else {
+        format!("{missing} Similar: {}", near.join(", "))
+    }
+}
+
+fn is_file(snapshot: &dyn Snapshot, path: &str) -> bool {
+    snapshot.list().binary_search_by(|entry| entry.path.as_str().cmp(path)).is_ok()
+}
+
+fn beneath<'a>(snapshot: &'a dyn Snapshot, folder: &str) -> &'a [Entry] {
+    let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+    let all = snapshot.list();
+    let from = &all[all.partition_point(|entry| entry.path < prefix)..];
+    &from[..from.partition_point(|entry| entry.path.starts_with(&prefix))]
+}
+
+/// The path from the root, or `None` if it leads out of the repository or into `.git`.
+fn normalise(asked: &str) -> Option<String> {
+    let asked = asked.replace('\\', "/");
+    if (asked.starts_with(['/', '~']) && asked != "/") || asked.contains(":/") {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in asked.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => parts.truncate(parts.len().checked_sub(1)?),
+            _ if part.eq_ignore_ascii_case(".git") => return None,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}

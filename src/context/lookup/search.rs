@@ -1,0 +1,247 @@
+//! The `search` look-up: one pass over the snapshot for any number of queries.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use aho_corasick::AhoCorasick;
+use globset::{Glob, GlobMatcher};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Reply;
+use crate::change::{FileClass, Snapshot};
+use crate::context::listing::{MAX_LINE_BYTES, push_line};
+use crate::context::seen::Seen;
+use crate::digest::digest;
+use crate::syntax::{Mention, Shape, is_comment, words};
+
+const MAX_MATCHES: usize = 50;
+/// So that one file cannot crowd out the rest, its later matches rank after everyone's first few.
+const FIRST_FEW: usize = 4;
+/// The best matches come with the lines around them, which often saves a round.
+const WITH_SURROUNDINGS: usize = 6;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Query {
+    pub text: String,
+    /// A file, a folder or a glob; `""` for everywhere.
+    pub under: String,
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// The best ones, best first.
+    matches: Vec<Match>,
+    total: usize,
+    /// Nothing had the exact text, so these have its words.
+    loose: bool,
+}
+
+struct Match {
+    rank: Rank,
+    path: String,
+    number: usize,
+    /// The number of the first of `lines`, which surround the match.
+    first: usize,
+    lines: Vec<String>,
+}
+
+/// Lower is better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    inside_word: bool,
+    shape: Reverse<Shape>,
+    crowding: bool,
+    class: FileClass,
+    in_comment: bool,
+}
+
+struct Searcher<'a> {
+    query: &'a Query,
+    glob: Option<GlobMatcher>,
+    /// Models write patterns although told not to: `a|b`, `fn name\(`. These are the lower-case
+    /// words of each alternative.
+    alternatives: Vec<Vec<String>>,
+    /// Finds something in every line that can match.
+    sieve: Option<AhoCorasick>,
+}
+
+pub fn run(snapshot: &dyn Snapshot, queries: &[&Query]) -> BTreeMap<Query, Found> {
+    let mut results: BTreeMap<Query, Found> =
+        queries.iter().map(|&query| (query.clone(), Found::default())).collect();
+    if results.is_empty() {
+        return results;
+    }
+    let distinct: Vec<Query> = results.keys().cloned().collect();
+    let searchers: Vec<Searcher> = distinct.iter().map(Searcher::new).collect();
+    let nothing = || searchers.iter().map(|_| Found::default()).collect::<Vec<_>>();
+    let by_file =
+        snapshot.list().par_iter().map(|entry| in_file(snapshot, &entry.path, &searchers));
+    let found = by_file.flatten_iter().fold(nothing, |mut all, (index, found)| {
+        all[index].absorb(found);
+        all
+    });
+    for part in found.collect::<Vec<_>>() {
+        results.values_mut().zip(part).for_each(|(all, found)| all.absorb(found));
+    }
+    results
+}
+
+fn in_file(snapshot: &dyn Snapshot, path: &str, searchers: &[Searcher]) -> Vec<(usize, Found)> {
+    let mut hopeful: Vec<_> =
+        searchers.iter().enumerate().filter(|(_, s)| s.covers(path)).collect();
+    let mut promising = false;
+    if !hopeful.is_empty() {
+        snapshot.glance(path, &mut |text| {
+            hopeful.retain(|(_, searcher)| searcher.may_match(text));
+            promising = !hopeful.is_empty();
+        });
+    }
+    // Matching only masked text keeps a search from confirming a guess at a secret.
+    let Some(text) = promising.then(|| snapshot.text(path)).flatten() else { return Vec::new() };
+    let lines: Vec<&str> = text.lines().collect();
+    hopeful.into_iter().map(|(index, searcher)| (index, searcher.search(path, &lines))).collect()
+}
+
+impl<'a> Searcher<'a> {
+    fn new(query: &'a Query) -> Self {
+        let words_of = |alternative: &str| -> Vec<String> {
+            let plain = ["\\b", "\\s", "\\w", "\\d"]
+                .iter()
+                .fold(alternative.to_ascii_lowercase(), |text, class| text.replace(class, " "));
+            words(&plain).map(|(_, word)| word.to_owned()).collect()
+        };
+        let alternatives: Vec<Vec<String>> =
+            query.text.split('|').map(words_of).filter(|words| !words.is_empty()).collect();
+        let longest = alternatives.iter().filter_map(|words| words.iter().max_by_key(|w| w.len()));
+        let sieve =
+            AhoCorasick::builder().ascii_case_insensitive(true).build(longest.chain([&query.text]));
+        let glob = query.under.contains('*').then(|| Glob::new(&query.under).ok()).flatten();
+        Self {
+            query,
+            glob: glob.map(|glob| glob.compile_matcher()),
+            alternatives,
+            sieve: sieve.ok(),
+        }
+    }
+
+    fn covers(&self, path: &str) -> bool {
+        let under = &self.query.under;
+        let rest = path.strip_prefix(under.as_str());
+        rest.is_some_and(|rest| under.is_empty() || rest.is_empty() || rest.starts_with('/'))
+            || self.glob.as_ref().is_some_and(|glob| glob.is_match(path))
+    }
+
+    fn may_match(&self, text: &str) -> bool {
+        self.sieve.as_ref().is_none_or(|sieve| sieve.is_match(text))
+    }
+
+    fn search(&self, path: &str, lines: &[&str]) -> Found {
+        let text = self.query.text.as_str();
+        let exact = |line: &str| line.find(text).map(|start| (start, start + text.len()));
+        let loose = !lines.iter().any(|line| line.contains(text));
+        let class = FileClass::of(path);
+        let mut ranked: Vec<(Rank, usize)> = Vec::new();
+        for (index, line) in lines.iter().enumerate() {
+            let span = if loose { self.find_words(line) } else { exact(line) };
+            let Some((start, end)) = span else { continue };
+            let mention = Mention::at(line, start, end);
+            let is_code = class <= FileClass::Tests && line.len() <= MAX_LINE_BYTES;
+            let rank = Rank {
+                inside_word: !mention.is_whole_word(),
+                shape: Reverse(if is_code { mention.shape() } else { Shape::Uses }),
+                crowding: ranked.len() >= FIRST_FEW,
+                class,
+                in_comment: is_comment(line),
+            };
+            ranked.push((rank, index));
+        }
+        ranked.sort();
+        let best = ranked.iter().take(MAX_MATCHES);
+        let matches = best.map(|&(rank, index)| Match::new(rank, path, lines, index)).collect();
+        Found { matches, total: ranked.len(), loose }
+    }
+
+    /// Where the last word stands, in a line that has all the words of an alternative.
+    fn find_words(&self, line: &str) -> Option<(usize, usize)> {
+        let line = self.may_match(line).then(|| line.to_ascii_lowercase())?;
+        let all_there = |words: &&Vec<String>| words.iter().all(|word| line.contains(word));
+        let word = self.alternatives.iter().find(all_there)?.last()?;
+        line.find(word).map(|start| (start, start + word.len()))
+    }
+}
+
+impl Match {
+    fn new(rank: Rank, path: &str, lines: &[&str], index: usize) -> Self {
+        let after = if rank.shape.0 == Shape::Defines { 12 } else { 2 };
+        let from = index.saturating_sub(2);
+        // A little more than is shown, so that the listing can say that the line was cut.
+        let keep = |line: &&str| line[..line.floor_char_boundary(MAX_LINE_BYTES + 4)].to_owned();
+        let lines = lines[from..lines.len().min(index + after + 1)].iter().map(keep).collect();
+        Self { rank, path: path.to_owned(), number: index + 1, first: from + 1, lines }
+    }
+
+    /// The numbered lines to show when it comes in this place.
+    fn shown(&self, place: usize) -> impl Iterator<Item = (usize, &str)> {
+        let numbered = (self.first..).zip(self.lines.iter().map(String::as_str));
+        numbered.filter(move |(number, _)| place < WITH_SURROUNDINGS || *number == self.number)
+    }
+}
+
+impl Found {
+    fn absorb(&mut self, other: Self) {
+        if self.total == 0 || (other.total > 0 && self.loose && !other.loose) {
+            *self = other;
+        } else if self.loose == other.loose {
+            self.total += other.total;
+            self.matches.extend(other.matches);
+            self.matches
+                .sort_by(|a, b| (a.rank, &a.path, a.number).cmp(&(b.rank, &b.path, b.number)));
+            self.matches.truncate(MAX_MATCHES);
+        }
+    }
+
+    /// Hashes what a reply with `count` matches tells, leaving out line numbers.
+    pub fn digest(&self, count: usize) -> String {
+        let shown = self.matches.iter().take(count).enumerate().flat_map(|(place, found)| {
+            std::iter::once(found.path.as_str()).chain(found.shown(place).map(|(_, line)| line))
+        });
+        digest(shown.chain([if self.total > count { "more" } else { "all" }]))
+    }
+
+    pub fn reply(&self, query: &Query, room: usize) -> Reply {
+        let fits = |count: &usize| self.listing(*count).len() <= room;
+        let count = (1..=self.matches.len()).take_while(fits).count();
+        let place = if query.under.is_empty() { "the repository" } else { &query.under };
+        let mut text = format!("== search for `{}` in {place}\n", query.text);
+        if self.total == 0 {
+            text.push_str("No matches.\n");
+        } else if self.loose {
+            text.push_str("No line has that exact text. These have its words:\n");
+        }
+        text.push_str(&self.listing(count));
+        if self.total > count {
+            let (left, total) = (self.total - count, self.total);
+            let _ = writeln!(text, "{left} of {total} matches were left out: narrow the search.");
+        }
+        Reply { text, seen: Seen::Search { query: query.clone(), count, hash: self.digest(count) } }
+    }
+
+    /// The best `count` matches by file, the file with the best one first.
+    fn listing(&self, count: usize) -> String {
+        let mut files: Vec<(&str, BTreeMap<usize, &str>)> = Vec::new();
+        for (place, found) in self.matches.iter().take(count).enumerate() {
+            match files.iter_mut().find(|(path, _)| *path == found.path) {
+                Some((_, lines)) => lines.extend(found.shown(place)),
+                None => files.push((&found.path, found.shown(place).collect())),
+            }
+        }
+        let mut out = String::new();
+        for (path, lines) in files {
+            let _ = writeln!(out, "-- {path}");
+            lines.into_iter().for_each(|(number, line)| push_line(&mut out, number, line));
+        }
+        out
+    }
+}
