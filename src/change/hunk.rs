@@ -53,6 +53,12 @@ impl Hunk {
     pub fn side(&self, side: Side) -> impl Iterator<Item = (usize, &Line)> {
         self.lines.iter().filter_map(move |line| Some((line.number(side)?, line)))
     }
+
+    /// The new line that stands where the `old` one did, or the last one before that place.
+    pub fn new_line_near(&self, old: usize) -> Option<usize> {
+        let (_, line) = self.side(Side::Old).find(|(number, _)| *number == old)?;
+        self.side(Side::New).last().map(|(last, _)| line.new.min(last))
+    }
 }
 
 impl Line {

@@ -25,6 +25,8 @@ pub struct Finding {
     pub side: Side,
     /// `None` for a finding about a rename or a mode change.
     pub lines: Option<LineRange>,
+    /// For removed lines: the nearest line of the new file, if there is one.
+    pub removed_at: Option<usize>,
     pub severity: Severity,
     pub category: Category,
     /// From 0 to 100.
@@ -113,6 +115,8 @@ impl Finding {
             first_line: numbered.first().map_or(lines.start, |(number, _)| *number),
             lines: numbered.iter().map(|(_, text)| (*text).to_owned()).collect(),
         };
+        let hunk = file.hunks.iter().find(holds_start).filter(|_| side == Side::Old);
+        self.removed_at = hunk.and_then(|hunk| hunk.new_line_near(lines.start));
         self.path.clone_from(&file.path);
         self.side = side;
         self.lines = Some(lines);

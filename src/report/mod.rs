@@ -1,14 +1,85 @@
 //! One report, and a renderer for each format.
 
+mod agent;
+mod conformance;
+pub mod inert;
+mod json;
+mod machine;
+pub mod markdown;
+#[cfg(test)]
+pub mod sample;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod wording;
+
 use std::time::Duration;
 
+pub use inert::plain;
+pub use json::render_error;
+pub use terminal::render_finding;
+pub use wording::count;
+
 use crate::briefs::Tier;
-use crate::change::Scope;
+use crate::change::{Scope, Side};
 use crate::context::gates::Gate;
-use crate::finding::{Decision, FailOn};
+use crate::finding::{Decision, FailOn, Finding};
 use crate::model::Usage;
-use crate::review::{Outcome, decide};
+use crate::review::{Gap, Outcome, decide};
 use crate::triage::{Mode, SkipReason};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Terminal,
+    /// For a pull request or a job summary
+    Markdown,
+    /// For programs
+    Json,
+    /// A prompt that has a coding agent fix the findings
+    Agent,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// GitHub Actions annotations
+    Github,
+    /// A GitLab Code Quality report
+    Gitlab,
+    /// For reviewdog
+    Rdjson,
+}
+
+/// How the terminal format looks. The other formats are the same everywhere.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    pub color: bool,
+    /// In columns.
+    pub width: usize,
+    pub verbose: bool,
+    pub quiet: bool,
+}
+
+/// The whole report, ending in a newline.
+pub fn render(report: &Report, format: Format, style: &Style) -> String {
+    match format {
+        Format::Terminal => terminal::render(report, style),
+        Format::Markdown => markdown::render(report),
+        Format::Json => json::render(report),
+        Format::Agent => agent::render(report),
+        Format::Sarif => machine::sarif::render(report),
+        Format::Github => machine::github::render(report),
+        Format::Gitlab => machine::gitlab::render(report),
+        Format::Rdjson => machine::rdjson::render(report),
+    }
+}
+
+/// The replacement, if a tool may apply it to the new file unread. Applying masked text would
+/// put the mask in the place of the secret.
+pub fn applicable_replacement(finding: &Finding) -> Option<&str> {
+    let in_new_file = finding.side == Side::New && finding.lines.is_some();
+    let replacement = finding.replacement.as_deref()?.trim_end_matches('\n');
+    (in_new_file && !replacement.contains("REDACTED")).then_some(replacement)
+}
 
 #[derive(Clone, Debug)]
 pub struct Report {
@@ -38,7 +109,8 @@ pub struct FileSummary {
     pub skipped: Option<SkipReason>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum FileStatus<'a> {
     Reviewed,
     /// Only the built-in checks read it.
@@ -48,8 +120,22 @@ pub enum FileStatus<'a> {
     Planned,
 }
 
+impl FileStatus<'_> {
+    fn name(self) -> &'static str {
+        self.into()
+    }
+
+    fn reason(self) -> Option<String> {
+        match self {
+            Self::Skipped(reason) => Some(reason.to_string()),
+            Self::Failed(reason) => Some(reason.to_owned()),
+            Self::Reviewed | Self::Checked | Self::Planned => None,
+        }
+    }
+}
+
 /// How one `after_review` command went.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct CommandResult {
     pub command: String,
     pub passed: bool,
@@ -92,5 +178,30 @@ impl Report {
             (None, None) if self.model.is_none() => FileStatus::Checked,
             (None, None) => FileStatus::Reviewed,
         }
+    }
+
+    /// Why the review is incomplete: one gap for each cause, with every file that it hit.
+    pub fn causes(&self) -> Vec<Gap> {
+        let mut causes: Vec<Gap> = Vec::new();
+        for gap in &self.outcome.gaps {
+            match causes.iter_mut().find(|cause| cause.reason == gap.reason) {
+                Some(cause) => {
+                    cause.paths.extend_from_slice(&gap.paths);
+                    cause.hint = cause.hint.take().or_else(|| gap.hint.clone());
+                }
+                None => causes.push(gap.clone()),
+            }
+        }
+        for cause in &mut causes {
+            cause.paths.sort();
+            cause.paths.dedup();
+        }
+        causes
+    }
+
+    /// How many of the findings name this reviewer.
+    fn count_by(&self, reviewer: &str) -> usize {
+        let names = self.outcome.findings.iter().map(|finding| &finding.found_by);
+        names.filter(|names| names.iter().any(|name| name == reviewer)).count()
     }
 }

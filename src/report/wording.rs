@@ -1,0 +1,290 @@
+//! The sentences that the formats share. Untrusted text in them is left for each format to escape.
+
+use std::collections::BTreeMap;
+
+use super::{FileStatus, Report};
+use crate::change::{ScopeKind, Side};
+use crate::finding::{Decision, Finding, Severity, State};
+use crate::review::{ReviewerRun, ReviewerStatus};
+use crate::triage::{Mode, SkipReason};
+
+pub const NO_MODEL: &str = "Only the built-in checks ran (secrets, conflict markers, broken data \
+    files, calls to removed functions, hidden characters). Nobody read the logic.";
+pub const GET_A_MODEL: &str = "To get a model, set `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or \
+    `GEMINI_API_KEY`, start Ollama, or log in to `claude` or `codex`; then run `git review doctor`.";
+pub const BLIND_SPOTS: &str = "Model review misses architectural fit, effects on other \
+    repositories, subtle races and business intent. Those still need a person.";
+pub const GATES: &str = "Before you submit";
+pub const HUNCHES: &str = "Hunches (unconfirmed, and not part of the decision)";
+pub const UPDATES: &str = "Updates for the plan (not made)";
+/// How many of a gate's files are named.
+pub const GATE_FILES: usize = 3;
+
+impl Report {
+    /// The coordinator's sentence, or one made in code.
+    pub fn summary(&self) -> String {
+        if let Some(summary) = self.outcome.summary.as_deref().filter(|it| !it.trim().is_empty()) {
+            return summary.trim().to_owned();
+        }
+        let read = self.files.iter().filter(|file| file.skipped.is_none()).count();
+        let files = count(read, "file");
+        let unfinished = if self.is_complete() { "" } else { "The review is incomplete. " };
+        let found = match self.outcome.findings.as_slice() {
+            _ if self.files.is_empty() => "There is nothing to review.".to_owned(),
+            _ if self.dry_run => format!("{files} would be reviewed; nothing was sent."),
+            [] if !self.is_complete() => "That it found nothing means little.".to_owned(),
+            [] if read == 0 => "Every changed file was skipped.".to_owned(),
+            [] if self.model.is_none() => format!("The built-in checks found nothing in {files}."),
+            [] => format!("No problems found in {files}."),
+            [only] => {
+                format!("One finding, at {}: {}.", only.place(), only.title.trim_end_matches('.'))
+            }
+            all @ [first, ..] => format!("{} findings; start with {}.", all.len(), first.place()),
+        };
+        format!("{unfinished}{found}")
+    }
+}
+
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first `limit` names, then how many more there are.
+pub fn some(names: &[impl AsRef<str>], limit: usize, show: impl Fn(&str) -> String) -> String {
+    let shown: Vec<String> = names.iter().take(limit).map(|name| show(name.as_ref())).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// The decision in words, and what follows it on its line. Neither holds untrusted text.
+pub fn verdict(report: &Report) -> (&'static str, String) {
+    let words = match report.decision() {
+        _ if report.dry_run => return ("Dry run", ": nothing was sent".to_owned()),
+        Some(Decision::Approved) => "Approved",
+        Some(Decision::ApprovedWithComments) => "Approved with comments",
+        Some(Decision::MinorIssues) => "Minor issues",
+        Some(Decision::SignificantConcerns) => "Significant concerns",
+        None => "Incomplete",
+    };
+    let findings = &report.outcome.findings;
+    let of = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+    let counts: Vec<String> = [Severity::Critical, Severity::Warning, Severity::Suggestion]
+        .into_iter()
+        .filter(|&severity| of(severity) > 0)
+        .map(|severity| match severity {
+            Severity::Critical => format!("{} critical", of(severity)),
+            _ => count(of(severity), &severity.to_string()),
+        })
+        .collect();
+    let mut detail =
+        if counts.is_empty() { String::new() } else { format!(": {}", counts.join(", ")) };
+    match report.decision() {
+        None => detail += " (no decision)",
+        Some(_) if !report.is_complete() => detail += " (and the review is incomplete)",
+        Some(_) if lacks_model(report) => detail += " (built-in checks only)",
+        Some(_) => {}
+    }
+    (words, detail)
+}
+
+/// There was something to read and no model to read it.
+pub fn lacks_model(report: &Report) -> bool {
+    report.model.is_none() && report.files.iter().any(|file| file.skipped.is_none())
+}
+
+/// `3 files, +10 -2, lite tier, some-model (provider)`.
+pub fn size(report: &Report) -> String {
+    let added: usize = report.files.iter().map(|file| file.added).sum();
+    let removed: usize = report.files.iter().map(|file| file.removed).sum();
+    let failed = |file: &&_| matches!(report.status_of(file), FileStatus::Failed(_));
+    let files =
+        match (count(report.files.len(), "file"), report.files.iter().filter(failed).count()) {
+            (files, 0) => files,
+            (files, failed) => format!("{files} ({failed} failed)"),
+        };
+    let depth = match report.mode {
+        Mode::Quick => "quick".to_owned(),
+        Mode::Standard => format!("{} tier", report.tier),
+        Mode::Ensemble => format!("{} tier, ensemble", report.tier),
+        Mode::Thorough => format!("{} tier, thorough", report.tier),
+    };
+    let model = report.model.as_ref().map(|model| format!(", {model} ({})", report.provider));
+    format!("{files}, +{added} -{removed}, {depth}{}", model.unwrap_or_default())
+}
+
+/// Each reviewer with its count of findings, or with why it has none.
+pub fn reviewers(report: &Report) -> Option<String> {
+    let entry = |run: &ReviewerRun| match (run.status, report.count_by(&run.name)) {
+        (ReviewerStatus::Planned, _) => run.name.clone(),
+        (ReviewerStatus::Done, _) if run.name == "coordinator" => run.name.clone(),
+        (ReviewerStatus::Done, found) => format!("{} {found}", run.name),
+        (status, 0) => format!("{} ({status})", run.name),
+        (status, found) => format!("{} {found} ({status})", run.name),
+    };
+    let entries: Vec<String> = report.outcome.reviewers.iter().map(entry).collect();
+    (!entries.is_empty()).then(|| entries.join(", "))
+}
+
+/// The title, after the tag of the pack that it came from.
+pub fn title(finding: &Finding) -> String {
+    match finding.pack.as_ref().map(|pack| format!("[{pack}]")) {
+        Some(tag) if !finding.title.contains(&tag) => format!("{tag} {}", finding.title),
+        _ => finding.title.clone(),
+    }
+}
+
+/// What to know when the place is not a line of the new file.
+pub fn place_remark(finding: &Finding) -> Option<String> {
+    match (&finding.commit, finding.side, finding.lines) {
+        (Some(commit), ..) => Some(format!("in commit {}", short(commit))),
+        (None, Side::Old, Some(_)) => Some("removed code, numbered as in the old file".to_owned()),
+        _ => None,
+    }
+}
+
+/// Who found it, how sure they are, and its id.
+pub fn origin(finding: &Finding) -> String {
+    let mut origin = match finding.is_built_in() && finding.found_by.len() == 1 {
+        true => "found by a built-in check".to_owned(),
+        false => format!("found by {} ({}% sure)", finding.found_by.join(", "), finding.confidence),
+    };
+    if finding.state == State::Standing {
+        origin += ", standing since an earlier review";
+    }
+    if !finding.id.is_empty() {
+        origin += &format!(", id {}", finding.id);
+    }
+    origin
+}
+
+/// Code cut to what fits in a comment. A line of a generated file can run to megabytes.
+pub fn abridged(code: &str) -> String {
+    const LINES: usize = 40;
+    const COLUMNS: usize = 400;
+    let cut = |line: &str| match line.char_indices().nth(COLUMNS) {
+        Some((at, _)) => format!("{}…", &line[..at]),
+        None => line.to_owned(),
+    };
+    let more = code.lines().nth(LINES).map(|_| "…".to_owned());
+    code.lines().take(LINES).map(cut).chain(more).collect::<Vec<_>>().join("\n")
+}
+
+pub fn skipped(report: &Report) -> BTreeMap<SkipReason, Vec<&str>> {
+    let mut by_reason: BTreeMap<SkipReason, Vec<&str>> = BTreeMap::new();
+    for file in &report.files {
+        if let Some(reason) = file.skipped {
+            by_reason.entry(reason).or_default().push(&file.path);
+        }
+    }
+    by_reason
+}
+
+pub fn filtered(report: &Report) -> Option<String> {
+    let filtered = report.outcome.filtered;
+    let counts: Vec<String> = [
+        (filtered.ungrounded, "quoting code that is not in the change"),
+        (filtered.rejected, "rejected on a second look"),
+        (filtered.dismissed, "dismissed"),
+        (filtered.accepted, "accepted by a rule"),
+        (filtered.fixed, "fixed since the last review"),
+    ]
+    .iter()
+    .filter(|(number, _)| *number > 0)
+    .map(|(number, what)| format!("{number} {what}"))
+    .collect();
+    (!counts.is_empty()).then(|| counts.join(", "))
+}
+
+/// Time, tokens and cost, or in a dry run their estimate.
+pub fn spending(report: &Report) -> String {
+    let usage = report.usage;
+    let time = format!("{:.1} s", report.elapsed.as_secs_f64());
+    let cached = match usage.cached_tokens {
+        0 => String::new(),
+        cached => format!(" ({} cached)", tokens(cached)),
+    };
+    let cost = match usage.cost_usd {
+        None => "cost unknown".to_owned(),
+        Some(cost) if cost > 0.0 && cost < 0.005 => "under $0.01".to_owned(),
+        Some(cost) => format!("${cost:.2}"),
+    };
+    let requests = count(usage.requests as usize, "request");
+    let (input, output) = (tokens(usage.input_tokens), tokens(usage.output_tokens));
+    let spent = format!("{requests}, {input} tokens in{cached}, {output} out, {cost}");
+    match (report.dry_run, usage.requests) {
+        (true, 0) => "Estimate: no requests, no tokens, no cost".to_owned(),
+        (true, _) => format!("Estimate: {spent}"),
+        (false, 0) => format!("{time}, no requests, no tokens, no cost"),
+        (false, _) => format!("{time}, {spent}"),
+    }
+}
+
+fn tokens(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        1000..1_000_000 => format!("{:.1}k", number as f64 / 1e3),
+        _ => format!("{:.2}M", number as f64 / 1e6),
+    }
+}
+
+/// The commands worth running next, each with what it is for.
+pub fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
+    if report.mode == Mode::Quick || report.dry_run || report.files.is_empty() {
+        return Vec::new();
+    }
+    let again = |flags: &str| Some(format!("{}{flags}", same_change(report)?));
+    let is_local = matches!(
+        report.scope.kind,
+        ScopeKind::Branch | ScopeKind::Staged | ScopeKind::Uncommitted | ScopeKind::Worktree
+    );
+    let mut steps = Vec::new();
+    if !report.is_complete() && report.model.is_some() {
+        steps.push((again(""), "finish the review; what is done is cached"));
+    }
+    if let Some(first) = report.outcome.findings.first() {
+        steps.push((
+            is_local.then(|| "git review --worktree".to_owned()),
+            "review again as you fix",
+        ));
+        steps.push((Some("git review walk".to_owned()), "go through the findings"));
+        steps.push((Some(format!("git review dismiss {}", first.id)), "set a finding aside"));
+        steps.push((again(" --format agent"), "hand the fixes to a coding agent"));
+    } else if let Some(hunch) = report.outcome.hunches.first() {
+        steps.push((Some(format!("git review show {}", hunch.id)), "read a hunch in full"));
+    }
+    if lacks_model(report) {
+        steps.push((Some("git review doctor".to_owned()), "see which models can be used"));
+    } else if report.is_complete()
+        && report.outcome.findings.is_empty()
+        && report.mode != Mode::Thorough
+    {
+        steps.push((again(" --thorough"), "look deeper, with every reviewer"));
+    }
+    steps.into_iter().filter_map(|(command, why)| Some((command?, why))).collect()
+}
+
+/// The command that reviews this change, where its scope tells.
+fn same_change(report: &Report) -> Option<String> {
+    let scope = &report.scope;
+    let arguments = match scope.kind {
+        _ if scope.narrowed => return None,
+        ScopeKind::Branch => String::new(),
+        ScopeKind::Staged => " --staged".to_owned(),
+        ScopeKind::Uncommitted => " --uncommitted".to_owned(),
+        ScopeKind::Worktree => " --worktree".to_owned(),
+        ScopeKind::Pr => format!(" --pr {}", scope.pull_request.as_ref()?.url),
+        ScopeKind::Commit => format!(" {}", short(scope.head.as_ref()?)),
+        ScopeKind::Range | ScopeKind::Push => {
+            format!(" {}..{}", short(scope.base.as_ref()?), short(scope.head.as_ref()?))
+        }
+        ScopeKind::Files | ScopeKind::Patch | ScopeKind::P4 => return None,
+    };
+    Some(format!("git review{arguments}"))
+}
+
+fn short(commit: &str) -> &str {
+    commit.get(..10).unwrap_or(commit)
+}
