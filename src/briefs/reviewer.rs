@@ -43,3 +43,92 @@ pub enum Tier {
     Lite,
     Full,
 }
+
+#[derive(Deserialize)]
+pub(super) struct Header {
+    files: Option<Vec<FileClass>>,
+    tier: Option<LowestTier>,
+    ensemble: Option<bool>,
+    thorough: Option<bool>,
+    escalation: Option<bool>,
+    after_others: Option<bool>,
+    importance: Option<Importance>,
+    reads: Option<Vec<Material>>,
+}
+
+impl Header {
+    pub const KEYS: &[&str] = &[
+        "files",
+        "tier",
+        "ensemble",
+        "thorough",
+        "escalation",
+        "after_others",
+        "importance",
+        "reads",
+    ];
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum LowestTier {
+    Trivial,
+    Lite,
+    Full,
+    None,
+}
+
+impl From<LowestTier> for Option<Tier> {
+    fn from(lowest: LowestTier) -> Self {
+        match lowest {
+            LowestTier::Trivial => Some(Tier::Trivial),
+            LowestTier::Lite => Some(Tier::Lite),
+            LowestTier::Full => Some(Tier::Full),
+            LowestTier::None => None,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "i64")]
+struct Importance(u8);
+
+impl TryFrom<i64> for Importance {
+    type Error = &'static str;
+
+    fn try_from(value: i64) -> Result<Self, Self::Error> {
+        let in_range = u8::try_from(value).ok().filter(|&value| value <= 100);
+        in_range.map(Self).ok_or("`importance` goes from 0 to 100")
+    }
+}
+
+impl Reviewer {
+    /// What the header leaves out comes from the reviewer that this one replaces. A new reviewer
+    /// reads the code and tests of every change.
+    pub(super) fn new(name: String, header: Header, brief: String, replaced: Option<Self>) -> Self {
+        let base = replaced.unwrap_or_else(|| Self {
+            name: String::new(),
+            brief: String::new(),
+            files: vec![FileClass::Code, FileClass::Tests],
+            tier: Some(Tier::Trivial),
+            ensemble: false,
+            thorough: false,
+            escalation: false,
+            after_others: false,
+            importance: 50,
+            reads: Vec::new(),
+        });
+        Self {
+            name,
+            brief,
+            files: header.files.unwrap_or(base.files),
+            tier: header.tier.map_or(base.tier, Option::from),
+            ensemble: header.ensemble.unwrap_or(base.ensemble),
+            thorough: header.thorough.unwrap_or(base.thorough),
+            escalation: header.escalation.unwrap_or(base.escalation),
+            after_others: header.after_others.unwrap_or(base.after_others),
+            importance: header.importance.map_or(base.importance, |importance| importance.0),
+            reads: header.reads.unwrap_or(base.reads),
+        }
+    }
+}

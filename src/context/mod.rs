@@ -1,8 +1,12 @@
 //! What reviewers get to see besides the diff.
 
+pub mod conventions;
+pub mod epic;
 pub mod gates;
 mod listing;
 pub mod lookup;
+mod markdown;
+pub mod packs;
 pub mod plan;
 pub mod related;
 pub mod seen;

@@ -1,5 +1,10 @@
 //! The work that a change is meant to do, from a plan or an epic.
 
+mod discover;
+pub(super) mod tasks;
+
+pub use discover::find;
+
 use crate::error::Notice;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +20,13 @@ pub struct WorkPlan {
 pub struct Document {
     pub path: String,
     pub text: String,
+}
+
+impl Document {
+    /// Lines end in `\n` alone, so that a quote from the text matches however it was saved.
+    pub fn new(path: String, text: &str) -> Self {
+        Self { path, text: text.replace("\r\n", "\n") }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
