@@ -1,0 +1,105 @@
+//! Finds where the secrets in a text are.
+
+mod passwords;
+mod private_keys;
+#[cfg(test)]
+pub mod samples;
+mod shapes;
+mod tokens;
+
+use std::ops::Range;
+
+pub use private_keys::loose_key_lines;
+
+use super::paths::Notation;
+use crate::digest::digest;
+
+/// What every placeholder starts with.
+const MASKED: &str = "[masked:";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Secret {
+    /// For people, such as `GitHub token`.
+    pub name: &'static str,
+    pub certainty: Certainty,
+    /// The offset at which it is reported: a token's start, or a key's header.
+    pub start: usize,
+    /// The bytes to hide, in order. None holds a line break.
+    pub spans: Vec<Range<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    /// Reported and masked.
+    Credential,
+    /// The right shape, but plainly made up. Masked, in case it is not.
+    Example,
+    /// Random, and perhaps public or expired. Masked.
+    Possible,
+    /// Known only by its place, and perhaps short enough to be guessed from a hash. Masked.
+    Guessable,
+}
+
+impl Secret {
+    fn at(span: Range<usize>, name: &'static str, certainty: Certainty) -> Self {
+        Self { name, certainty, start: span.start, spans: vec![span] }
+    }
+
+    /// What stands in for each span. Four hash digits tell two tokens apart and give nothing away.
+    pub fn placeholder(&self, text: &str) -> String {
+        let kind = self.name.to_ascii_lowercase().replace(' ', "-");
+        let hash = digest(self.spans.iter().map(|span| &text[span.clone()]));
+        match self.certainty {
+            Certainty::Guessable => format!("{MASKED}{kind}]"),
+            Certainty::Example => format!("{MASKED}example-{kind}:{}]", &hash[..4]),
+            Certainty::Credential | Certainty::Possible => {
+                format!("{MASKED}{kind}:{}]", &hash[..4])
+            }
+        }
+    }
+}
+
+/// Tokens and private keys: what is recognised by its own shape.
+pub fn by_shape(text: &str) -> Vec<Secret> {
+    let mut secrets = private_keys::find(text);
+    secrets.extend(tokens::find(text));
+    secrets
+}
+
+/// Passwords and the like: what is recognised by where it stands.
+pub fn by_place(text: &str, notation: Notation) -> Vec<Secret> {
+    passwords::find(text, notation)
+}
+
+/// Whether a value was typed by a person to show where a secret goes.
+fn is_made_up(value: &str) -> bool {
+    const WORDS: [&str; 10] = [
+        "example",
+        "placeholder",
+        "redacted",
+        "changeme",
+        "dummy",
+        "sample",
+        "fake",
+        "your",
+        "xxxxxx",
+        "notreal",
+    ];
+    let has_word = WORDS.iter().any(|word| {
+        // A short word in mixed case turns up in random text too often.
+        value.contains(word)
+            || value.contains(&word.to_ascii_uppercase())
+            || word.len() > 6 && value.to_ascii_lowercase().contains(word)
+    });
+    let mut bytes = value.as_bytes().to_vec();
+    let in_sequence = bytes.windows(2).filter(|pair| pair[1].wrapping_sub(pair[0]) <= 1).count();
+    bytes.sort_unstable();
+    bytes.dedup();
+    has_word || bytes.len() < 5 || in_sequence * 3 > value.len() * 2
+}
+
+/// Patterns are ASCII, which compiles many times faster than Unicode classes do.
+fn ascii_regex(pattern: &str) -> regex::bytes::Regex {
+    let regex = regex::bytes::RegexBuilder::new(pattern).unicode(false).build();
+    regex.expect("every pattern is compiled by a test")
+}
