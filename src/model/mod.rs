@@ -1,5 +1,78 @@
-//! Talks to models.
+//! Talks to models: a `Provider` for each dialect, and one `Client` that owns retries, budget,
+//! deadline and usage.
 
+mod answer;
+mod breaker;
+mod client;
+mod connect;
+mod failure;
+mod http;
+mod keys;
+mod outline;
+mod prices;
+mod program;
+mod provider;
+mod providers;
+mod scheduler;
+mod status;
 mod usage;
 
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use client::Client;
+pub use failure::{Failure, FailureKind};
+pub use program::stop_programs;
 pub use usage::Usage;
+
+/// Which models a client uses, and their limits.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Info {
+    pub provider: String,
+    /// Who gets the code, for people to read.
+    pub host: String,
+    pub model: String,
+    pub top_model: String,
+    pub fallback_model: Option<String>,
+    /// Whether the code is known to stay on this machine.
+    pub local: bool,
+    /// Tokens in one request, its answer included.
+    pub context_window: usize,
+    pub max_output_tokens: usize,
+    /// Whether one request for each chunk should carry all the briefs.
+    pub combine: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub schema_name: &'static str,
+    pub schema: Arc<serde_json::Value>,
+    pub system: Arc<str>,
+    /// With `system`, the prefix that a provider may cache.
+    pub shared: Arc<str>,
+    pub tail: String,
+    /// Other requests carry the same prefix, so marking it for the cache pays.
+    pub prefix_reused: bool,
+    pub model: String,
+    /// The highest goes first; the lowest is the first that `max_cost` refuses.
+    pub importance: u8,
+    pub deadline: Instant,
+}
+
+impl Request {
+    fn estimated_tokens(&self) -> usize {
+        [&*self.system, &*self.shared, &self.tail].into_iter().map(estimate_tokens).sum()
+    }
+}
+
+#[derive(Debug)]
+pub struct Answer<T> {
+    pub value: T,
+    /// The requested model, or the fallback if that one answered.
+    pub model: String,
+}
+
+/// Errs high: code runs at three to four bytes a token, and other scripts at about three.
+pub fn estimate_tokens(text: &str) -> usize {
+    text.len().div_ceil(3)
+}

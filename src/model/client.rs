@@ -1,0 +1,242 @@
+//! Gets one readable answer for a request: retries, the fallback model and the deadline.
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use super::breaker::Hold;
+use super::keys::Redactor;
+use super::prices::Prices;
+use super::program::Leash;
+use super::provider::{Call, Connection, Provider, Reply};
+use super::scheduler::{Denied, Permit, Place, Scheduler, Ticket};
+use super::usage::Tokens;
+use super::{Answer, Failure, FailureKind, Info, Request, Usage, answer, estimate_tokens};
+use crate::config::Settings;
+use crate::digest::digest;
+use crate::environment::Environment;
+
+const DEFAULT_JOBS: usize = 16;
+/// What a request is expected to write, thinking included, until its real cost is known.
+const EXPECTED_OUTPUT_TOKENS: usize = 2_000;
+/// Providers do not cache a shorter prefix, so waiting for it would be in vain.
+const SHORTEST_CACHED_PREFIX: usize = 512;
+
+pub struct Client {
+    info: Info,
+    sender: Arc<Sender>,
+    scheduler: Arc<Scheduler>,
+}
+
+/// Why a model gave no answer.
+enum Stuck {
+    /// The model itself is failing, so the fallback is worth asking.
+    Model(Failure),
+    Request(Failure),
+}
+
+impl Client {
+    pub(super) fn new(connection: Connection, settings: &Settings, env: &Environment) -> Self {
+        let model = settings.model.clone().unwrap_or(connection.model);
+        let top_model = settings.top_model.clone().or(connection.top_model);
+        let context_window = settings.context_window.unwrap_or(connection.context_window);
+        let usual_output = connection.max_output_tokens.min(context_window / 4);
+        let max_output_tokens = settings.max_output_tokens.unwrap_or(usual_output);
+        let jobs = settings.jobs.or(connection.slots).unwrap_or(DEFAULT_JOBS);
+        let info = Info {
+            provider: connection.name.to_owned(),
+            host: connection.host,
+            top_model: top_model.unwrap_or_else(|| model.clone()),
+            model,
+            fallback_model: settings.fallback_model.clone(),
+            local: connection.local,
+            context_window,
+            max_output_tokens,
+            combine: settings.combine.unwrap_or(connection.slots.is_some()),
+        };
+        let sender = Sender {
+            provider: connection.provider,
+            max_output_tokens,
+            prices: Prices::new(settings),
+            redactor: Redactor::new(settings, env),
+        };
+        Self { info, sender: Arc::new(sender), scheduler: Scheduler::new(jobs, settings.max_cost) }
+    }
+
+    pub fn info(&self) -> &Info {
+        &self.info
+    }
+
+    pub fn usage(&self) -> Usage {
+        let mut usage = self.scheduler.usage();
+        // Nothing sent to a model with a known price costs nothing, not an unknown amount.
+        usage.cost_usd = usage.cost_usd.or(self.estimate_cost(&self.info.model, &Usage::default()));
+        usage
+    }
+
+    pub fn estimate_cost(&self, model: &str, usage: &Usage) -> Option<f64> {
+        // Prices depend on the length of each prompt, so an average request is priced.
+        let requests = usage.requests.max(1);
+        let average = Tokens {
+            input: usage.input_tokens / requests,
+            cache_read: usage.cached_tokens / requests,
+            output: usage.output_tokens / requests,
+            ..Tokens::default()
+        };
+        Some(self.sender.prices.cost(model, &average)? * requests as f64)
+    }
+
+    /// Whether the provider answers and takes the key. It blocks, and spends nothing.
+    pub fn check(&self, model: &str) -> Result<(), Failure> {
+        self.sender.provider.check(model).map_err(|failure| self.sender.redactor.clean(failure))
+    }
+
+    /// Returns by the request's deadline, even if the call itself hangs.
+    pub async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<Answer<T>, Failure> {
+        let deadline = tokio::time::sleep_until(request.deadline.into());
+        tokio::select! {
+            biased;
+            answer = self.ask_with_fallback(request) => answer,
+            cause = self.scheduler.stopped() => Err(cause),
+            () = deadline => Err(Failure::deadline()),
+        }
+    }
+
+    async fn ask_with_fallback<T: DeserializeOwned>(
+        &self,
+        mut request: Request,
+    ) -> Result<Answer<T>, Failure> {
+        let place = self.scheduler.place(request.importance);
+        let mut fallback = self.info.fallback_model.clone().filter(|model| *model != request.model);
+        loop {
+            match self.readable_answer(request.clone(), place).await {
+                Ok(value) => return Ok(Answer { value, model: request.model }),
+                Err(Stuck::Model(cause)) => request.model = fallback.take().ok_or(cause)?,
+                Err(Stuck::Request(cause)) => return Err(cause),
+            }
+        }
+    }
+
+    async fn readable_answer<T: DeserializeOwned>(
+        &self,
+        mut request: Request,
+        place: Place,
+    ) -> Result<T, Stuck> {
+        let mut read = answer::read(&self.text(&request, place).await?);
+        if let Err(reason) = &read {
+            request.tail += &answer::complaint(reason);
+            read = answer::read(&self.text(&request, place).await?);
+        }
+        let read = read.map_err(|_| Failure::unreadable());
+        self.scheduler.judge(&request.model, read.as_ref().err());
+        read.map_err(Stuck::Request)
+    }
+
+    /// Sends the request until it is answered. The waits between attempts are the breaker's.
+    async fn text(&self, request: &Request, place: Place) -> Result<String, Stuck> {
+        let ticket = self.ticket(request, place);
+        let mut attempts = 0;
+        loop {
+            let permit = self.permit(&ticket, request).await?;
+            attempts += 1;
+            match self.attempt(request.clone(), permit).await {
+                Ok(text) => return Ok(text),
+                Err(failure) if attempts < failure.kind.attempts() => {}
+                Err(failure) => {
+                    let kind = failure.kind;
+                    let of_model = kind.is_transient() || kind == FailureKind::UnknownModel;
+                    return Err(if of_model {
+                        Stuck::Model(failure)
+                    } else {
+                        Stuck::Request(failure)
+                    });
+                }
+            }
+        }
+    }
+
+    fn ticket(&self, request: &Request, place: Place) -> Ticket {
+        let Request { model, schema_name, system, shared, .. } = request;
+        let expected = Tokens {
+            input: request.estimated_tokens() as u64,
+            output: EXPECTED_OUTPUT_TOKENS.min(self.info.max_output_tokens) as u64,
+            ..Tokens::default()
+        };
+        let worth_waiting = request.prefix_reused
+            && self.sender.provider.caches_after_first_token()
+            && estimate_tokens(system) + estimate_tokens(shared) >= SHORTEST_CACHED_PREFIX;
+        Ticket {
+            place,
+            model: model.clone(),
+            cost: self.sender.prices.cost(model, &expected).unwrap_or(0.0),
+            prefix: worth_waiting.then(|| digest([model.as_str(), schema_name, system, shared])),
+        }
+    }
+
+    async fn permit(&self, ticket: &Ticket, request: &Request) -> Result<Permit, Stuck> {
+        loop {
+            match self.scheduler.admit(ticket.clone()).await {
+                Ok(_) if request.deadline <= std::time::Instant::now() => {
+                    return Err(Stuck::Request(Failure::deadline()));
+                }
+                Ok(permit) => return Ok(permit),
+                Err(Denied::Held(Hold::Paused { until, .. })) if until < request.deadline => {
+                    tokio::time::sleep_until(until.into()).await;
+                }
+                Err(Denied::Held(Hold::Paused { cause, .. } | Hold::Tripped(cause))) => {
+                    return Err(Stuck::Model(cause));
+                }
+                Err(Denied::Final(cause)) => return Err(Stuck::Request(cause)),
+            }
+        }
+    }
+
+    async fn attempt(&self, request: Request, permit: Permit) -> Result<String, Failure> {
+        // A blocking call cannot be aborted, but its program ends when this future is dropped.
+        let (leash, _holder) = Leash::new();
+        let sender = self.sender.clone();
+        permit.count_request();
+        let call = tokio::task::spawn_blocking(move || sender.send(&request, permit, &leash));
+        call.await.unwrap_or_else(|error| {
+            Err(Failure::new(FailureKind::Rejected, "the request failed")
+                .quoting(&error.to_string()))
+        })
+    }
+}
+
+/// The part of a client that goes along to the blocking thread.
+struct Sender {
+    provider: Arc<dyn Provider>,
+    max_output_tokens: usize,
+    prices: Prices,
+    redactor: Redactor,
+}
+
+impl Sender {
+    fn send(&self, request: &Request, permit: Permit, leash: &Leash) -> Result<String, Failure> {
+        let on_first_token = || permit.prefix_is_cached();
+        let max_output_tokens = self.max_output_tokens;
+        let call = Call { request, max_output_tokens, on_first_token: &on_first_token, leash };
+        let reply = self.provider.send(&call);
+        let spent = reply.as_ref().map(|reply| self.bill(request, reply)).unwrap_or_default();
+        let text =
+            reply.and_then(|reply| reply.text).map_err(|failure| self.redactor.clean(failure));
+        permit.finish(spent, text.as_ref().err());
+        text
+    }
+
+    fn bill(&self, request: &Request, reply: &Reply) -> Usage {
+        let mut tokens = reply.tokens;
+        if tokens.input == 0 && tokens.output == 0 {
+            tokens.input = request.estimated_tokens() as u64;
+            tokens.output = reply.text.as_deref().map_or(0, estimate_tokens) as u64;
+        }
+        Usage {
+            requests: 0,
+            input_tokens: tokens.input,
+            cached_tokens: tokens.cache_read,
+            output_tokens: tokens.output,
+            cost_usd: self.prices.cost(&request.model, &tokens),
+        }
+    }
+}

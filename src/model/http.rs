@@ -1,0 +1,343 @@
+//! A model server's address and key, and requests to it.
+
+use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::net::IpAddr;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Response, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Body, Proxy, ProxyProtocol, RequestBuilder, Timeout};
+
+use super::keys::Key;
+use super::provider::Call;
+use super::status::{Rejection, retry_after};
+use super::{Failure, FailureKind};
+use crate::environment::Environment;
+use crate::error::{Error, Result};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// For questions about the server that hold up the start of a review.
+pub const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
+const CHECK_TIMEOUT: Duration = Duration::from_secs(10);
+const LARGEST_BODY: u64 = 32 << 20;
+
+pub struct Endpoint {
+    agent: Agent,
+    /// Scheme, authority and path, with no slash at the end.
+    base: String,
+    /// From the `?` on.
+    query: String,
+    /// Safe to show: no user name or password.
+    pub host: String,
+    pub loopback: bool,
+    headers: HeaderMap,
+    key_source: Option<&'static str>,
+}
+
+impl Endpoint {
+    /// Opens no connection and loads no certificates.
+    pub fn new(url: &str, env: &Environment) -> Result<Self> {
+        // The address may hold a password, so it is not repeated.
+        let invalid = || {
+            Error::new("bad_base_url", "the model server's address is not an http or https URL")
+                .hint("write `base_url` like http://127.0.0.1:8080/v1")
+        };
+        let uri: Uri = url.trim().parse().map_err(|_| invalid())?;
+        let scheme =
+            uri.scheme_str().filter(|s| matches!(*s, "http" | "https")).ok_or_else(invalid)?;
+        let authority = uri.authority().filter(|a| !a.host().is_empty()).ok_or_else(invalid)?;
+        let name = authority.host();
+        let loopback = is_loopback(name);
+        let config = Agent::config_builder()
+            .proxy(if loopback { None } else { proxy(scheme, name, env)? })
+            .max_redirects(0)
+            .http_status_as_error(false)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .max_idle_connections(32)
+            .max_idle_connections_per_host(32)
+            .user_agent(concat!("git-review/", env!("CARGO_PKG_VERSION")))
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+        Ok(Self {
+            agent: config.build().new_agent(),
+            base: format!("{scheme}://{authority}{}", uri.path().trim_end_matches('/')),
+            query: uri.query().map(|query| format!("?{query}")).unwrap_or_default(),
+            host: authority.port().map_or_else(|| name.to_owned(), |port| format!("{name}:{port}")),
+            loopback,
+            headers: HeaderMap::new(),
+            key_source: None,
+        })
+    }
+
+    /// Takes a path off the address, since people give it both with and without.
+    pub fn without_suffix(mut self, suffix: &str) -> Self {
+        self.base.truncate(self.base.strip_suffix(suffix).unwrap_or(&self.base).len());
+        self
+    }
+
+    pub fn has_path(&self) -> bool {
+        self.base.matches('/').count() > 2
+    }
+
+    pub fn ends_with(&self, suffix: &str) -> bool {
+        self.base.ends_with(suffix)
+    }
+
+    pub fn uses_tls(&self) -> bool {
+        self.base.starts_with("https")
+    }
+
+    /// `source` names the setting or variable to blame for a value that cannot be sent.
+    pub fn header(mut self, name: &'static str, value: &str, source: &str) -> Result<Self> {
+        let mut value =
+            HeaderValue::from_str(value).ok().filter(|_| value.is_ascii()).ok_or_else(|| {
+                Error::new(
+                    "bad_key",
+                    format!("{source} holds a line break or another stray character"),
+                )
+                .hint("set it again, with nothing but the value itself")
+            })?;
+        value.set_sensitive(true);
+        self.headers.insert(HeaderName::from_static(name), value);
+        Ok(self)
+    }
+
+    pub fn key(self, header: &'static str, key: &Key) -> Result<Self> {
+        Self { key_source: Some(key.source), ..self }.header(header, &key.value, key.source)
+    }
+
+    pub fn bearer(self, key: Option<&Key>) -> Result<Self> {
+        let Some(key) = key else { return Ok(self) };
+        self.key("authorization", &Key { value: format!("Bearer {}", key.value), ..*key })
+    }
+
+    /// The body of a successful response, still to be read.
+    pub fn post(
+        &self,
+        path: &str,
+        body: &Value,
+        call: &Call,
+    ) -> Result<impl BufRead + use<>, Failure> {
+        let timeout = call.request.deadline.saturating_duration_since(Instant::now());
+        self.successful(self.send(path, Some(body), timeout)?, &call.request.model)
+    }
+
+    pub fn post_json(&self, path: &str, body: &Value, call: &Call) -> Result<Value, Failure> {
+        let reply = self.json(self.post(path, body, call)?)?;
+        self.without_error(reply, call)
+    }
+
+    /// Asks about the server or its models. It is a POST if there is a body.
+    pub fn probe(&self, path: &str, body: Option<&Value>) -> Option<Value> {
+        let response = self.send(path, body, PROBE_TIMEOUT).ok()?;
+        self.json(self.successful(response, "").ok()?).ok()
+    }
+
+    /// A GET for `doctor`, where a missing page means that `model` is unknown.
+    pub fn look_up(&self, path: &str, model: &str) -> Result<Value, Failure> {
+        let response =
+            self.send(path, None, CHECK_TIMEOUT).map_err(|failure| match failure.kind {
+                FailureKind::Deadline => self.unreachable("no answer in ten seconds"),
+                _ => failure,
+            })?;
+        self.json(self.successful(response, model)?)
+    }
+
+    pub fn json(&self, body: impl Read) -> Result<Value, Failure> {
+        serde_json::from_reader(body).map_err(|error| self.unparsed(error))
+    }
+
+    pub fn unparsed(&self, error: serde_json::Error) -> Failure {
+        if error.is_io() || error.is_eof() {
+            return self.broken(error.into());
+        }
+        Failure::new(FailureKind::Rejected, format!("{} did not answer in JSON", self.host))
+            .hint("check `provider` and `base_url`")
+    }
+
+    /// Errors also arrive under status 200, and in the middle of streams.
+    pub fn without_error(&self, reply: Value, call: &Call) -> Result<Value, Failure> {
+        if reply["error"].is_null() {
+            return Ok(reply);
+        }
+        Err(self.rejection(200, &reply, &call.request.model).failure())
+    }
+
+    pub fn rejection<'a>(&'a self, status: u16, body: &'a Value, model: &'a str) -> Rejection<'a> {
+        Rejection { status, body, model, host: &self.host, key_source: self.key_source }
+    }
+
+    /// For an error while reading a response.
+    pub fn broken(&self, error: std::io::Error) -> Failure {
+        self.transport(error.into())
+    }
+
+    fn send(
+        &self,
+        path: &str,
+        body: Option<&Value>,
+        timeout: Duration,
+    ) -> Result<Response<Body>, Failure> {
+        let url = format!("{}{path}{}", self.base, self.query);
+        let sent = match body {
+            Some(body) => {
+                let request = self.prepare(self.agent.post(url), timeout);
+                request.content_type("application/json").send(body.to_string())
+            }
+            None => self.prepare(self.agent.get(url), timeout).call(),
+        };
+        sent.map_err(|error| self.transport(error))
+    }
+
+    fn prepare<B>(&self, request: RequestBuilder<B>, timeout: Duration) -> RequestBuilder<B> {
+        let request =
+            self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        request.config().timeout_global(Some(timeout)).build()
+    }
+
+    fn successful(
+        &self,
+        response: Response<Body>,
+        model: &str,
+    ) -> Result<impl BufRead + use<>, Failure> {
+        let (head, body) = response.into_parts();
+        let mut reader = BufReader::new(body.into_reader().take(LARGEST_BODY));
+        if head.status.is_success() {
+            return Ok(reader);
+        }
+        let mut bytes = Vec::new();
+        // The status says enough if the body breaks off.
+        let _ = reader.read_to_end(&mut bytes);
+        let body = serde_json::from_slice(&bytes)
+            .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+        let mut failure = self.rejection(head.status.as_u16(), &body, model).failure();
+        failure.retry_after = retry_after(&head.headers).or(failure.retry_after);
+        match head.headers.get("x-should-retry").map(HeaderValue::as_bytes) {
+            Some(b"false") if failure.kind.is_transient() => failure.kind = FailureKind::Rejected,
+            Some(b"true") if failure.kind == FailureKind::Rejected => {
+                failure.kind = FailureKind::Unavailable
+            }
+            _ => {}
+        }
+        Err(failure)
+    }
+
+    fn transport(&self, error: ureq::Error) -> Failure {
+        use ErrorKind::{
+            BrokenPipe, ConnectionAborted, ConnectionReset, InvalidData, UnexpectedEof,
+        };
+        let dropped = || {
+            let message =
+                format!("the connection to {} broke before the answer was complete", self.host);
+            Failure::new(FailureKind::Unavailable, message).hint("try again in a moment")
+        };
+        let insecure = |reason: String| {
+            Failure::new(
+                FailureKind::Misconfigured,
+                format!("no secure connection to {}", self.host),
+            )
+            .quoting(&reason)
+            .hint("check `base_url`; for a private certificate authority, set SSL_CERT_FILE")
+        };
+        match error {
+            ureq::Error::Timeout(Timeout::Connect) => self.unreachable("the connection timed out"),
+            ureq::Error::Timeout(_) => Failure::deadline(),
+            ureq::Error::Io(error) => match error.kind() {
+                BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof => dropped(),
+                InvalidData if self.uses_tls() => insecure(error.to_string()),
+                ErrorKind::ConnectionRefused => self.unreachable("connection refused"),
+                _ => self.unreachable(&error.to_string()),
+            },
+            ureq::Error::Protocol(_) => dropped(),
+            ureq::Error::Tls(_) | ureq::Error::Rustls(_) => insecure(error.to_string()),
+            _ => self.unreachable(&error.to_string()),
+        }
+    }
+
+    fn unreachable(&self, reason: &str) -> Failure {
+        let hint = match self.loopback {
+            true => "start the model server, or correct its address (`base_url`)",
+            false => "check the network, any proxy, and `base_url`",
+        };
+        Failure::new(FailureKind::Unreachable, format!("cannot reach {}", self.host))
+            .quoting(reason)
+            .hint(hint)
+    }
+}
+
+/// `0.0.0.0`, which people copy from a server's own settings, also reaches this machine.
+fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>().map(|ip| ip.to_canonical());
+    host.eq_ignore_ascii_case("localhost")
+        || address.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
+}
+
+/// As curl chooses it. Left to itself, ureq takes the first variable set, whatever the scheme.
+fn proxy(scheme: &str, host: &str, env: &Environment) -> Result<Option<Proxy>> {
+    let var = |name: &str| env.var(name).or_else(|| env.var(&name.to_ascii_uppercase()));
+    let dotted = format!(".{}", host.to_ascii_lowercase());
+    let exempts = |entry: &str| {
+        let domain = entry.trim_start_matches(['*', '.']).to_ascii_lowercase();
+        entry == "*" || (!domain.is_empty() && dotted.ends_with(&format!(".{domain}")))
+    };
+    if var("no_proxy").is_some_and(|list| list.split(',').map(str::trim).any(exempts)) {
+        return Ok(None);
+    }
+    let Some(url) = var(&format!("{scheme}_proxy")).or_else(|| var("all_proxy")) else {
+        return Ok(None);
+    };
+    let usable =
+        |proxy: &Proxy| matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https);
+    Proxy::new(url).ok().filter(usable).map(Some).ok_or_else(|| {
+        Error::new("bad_proxy", format!("the proxy for {host} is not an http or https URL")).hint(
+            format!("set {}_PROXY to one, or add {host} to NO_PROXY", scheme.to_ascii_uppercase()),
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn proxy_for(url: &str, vars: &[(&str, &str)]) -> Option<String> {
+        let endpoint = Endpoint::new(url, &Environment::new("/", vars)).unwrap();
+        endpoint.agent.config().proxy().map(|proxy| proxy.host().to_owned())
+    }
+
+    #[test]
+    fn only_this_machine_is_loopback() {
+        for host in
+            ["localhost", "127.0.0.1", "127.8.0.1", "[::1]", "[::ffff:127.0.0.1]", "0.0.0.0"]
+        {
+            assert!(is_loopback(host), "{host}");
+        }
+        for host in ["localhost.example", "127.0.0.1.example", "192.0.2.1"] {
+            assert!(!is_loopback(host), "{host}");
+        }
+    }
+
+    #[test]
+    fn the_proxy_follows_the_scheme_and_spares_loopback_and_exempt_hosts() {
+        let vars = [
+            ("ALL_PROXY", "http://all.example"),
+            ("https_proxy", "http://secure.example:3128"),
+            ("NO_PROXY", "other.example, .inner.example"),
+        ];
+        assert_eq!(proxy_for("https://models.example", &vars).unwrap(), "secure.example");
+        assert_eq!(proxy_for("http://spinner.example", &vars).unwrap(), "all.example");
+        assert_eq!(proxy_for("https://a.inner.example", &vars), None);
+        assert_eq!(proxy_for("http://localhost:11434", &vars), None);
+    }
+
+    #[test]
+    fn a_password_in_the_address_is_never_shown() {
+        let env = Environment::default();
+        assert_eq!(
+            Endpoint::new("https://me:word@a.example:8/v1", &env).unwrap().host,
+            "a.example:8"
+        );
+        assert!(
+            !Endpoint::new("ftp://me:word@a.example", &env).err().unwrap().message.contains("word")
+        );
+    }
+}

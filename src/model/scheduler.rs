@@ -1,0 +1,229 @@
+//! Decides which request may be sent next, and keeps the accounts.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use tokio::sync::{oneshot, watch};
+
+use super::breaker::{Breaker, Hold};
+use super::{Failure, Usage};
+
+/// A request's place in the queue. It keeps it when it is retried.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    importance: Reverse<u8>,
+    arrival: u64,
+}
+
+#[derive(Clone)]
+pub struct Ticket {
+    pub place: Place,
+    pub model: String,
+    /// What it is expected to cost, in dollars; zero where that is not known.
+    pub cost: f64,
+    /// Names a prefix that one request must put in the provider's cache before the others go.
+    pub prefix: Option<String>,
+}
+
+pub enum Denied {
+    /// This model cannot be asked now, though another might be.
+    Held(Hold),
+    Final(Failure),
+}
+
+struct Waiter {
+    ticket: Ticket,
+    reply: oneshot::Sender<Result<Permit, Denied>>,
+}
+
+#[derive(PartialEq)]
+enum Prefix {
+    Warming(Place),
+    Warm,
+}
+
+#[derive(Default)]
+struct State {
+    arrivals: u64,
+    queue: BTreeMap<Place, Waiter>,
+    running: Vec<Ticket>,
+    breakers: HashMap<String, Breaker>,
+    prefixes: HashMap<String, Prefix>,
+    usage: Usage,
+}
+
+pub struct Scheduler {
+    jobs: usize,
+    max_cost: f64,
+    state: Mutex<State>,
+    stop: watch::Sender<Option<Failure>>,
+}
+
+impl Scheduler {
+    pub fn new(jobs: usize, max_cost: f64) -> Arc<Self> {
+        let stop = watch::Sender::new(None);
+        Arc::new(Self { jobs: jobs.max(1), max_cost, state: Mutex::default(), stop })
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.state().usage
+    }
+
+    pub fn place(&self, importance: u8) -> Place {
+        let mut state = self.state();
+        state.arrivals += 1;
+        Place { importance: Reverse(importance), arrival: state.arrivals }
+    }
+
+    /// Waits for the ticket's turn.
+    pub async fn admit(self: &Arc<Self>, ticket: Ticket) -> Result<Permit, Denied> {
+        let (reply, granted) = oneshot::channel();
+        self.state().queue.insert(ticket.place, Waiter { ticket, reply });
+        // Lets the rest of the wave join the queue, so that importance decides and not arrival.
+        tokio::task::yield_now().await;
+        self.dispatch();
+        granted.await.unwrap_or_else(|_| Err(Denied::Final(Failure::deadline())))
+    }
+
+    /// Resolves once something has failed that no request can get past.
+    pub async fn stopped(&self) -> Failure {
+        let mut stop = self.stop.subscribe();
+        loop {
+            if let Some(cause) = stop.borrow_and_update().clone() {
+                return cause;
+            }
+            // The sender lives in `self`, so this cannot fail.
+            let _ = stop.changed().await;
+        }
+    }
+
+    /// Records whether an answer, after its one retry, could be read.
+    pub fn judge(&self, model: &str, failure: Option<&Failure>) {
+        let mut state = self.state();
+        let breaker = self.breaker(&mut state.breakers, model);
+        match failure {
+            Some(failure) => breaker.failed(failure, Instant::now(), Instant::now()),
+            None => breaker.answer_was_usable(),
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn breaker<'a>(&self, all: &'a mut HashMap<String, Breaker>, model: &str) -> &'a mut Breaker {
+        all.entry(model.to_owned()).or_insert_with(|| Breaker::new(self.jobs))
+    }
+
+    fn dispatch(self: &Arc<Self>) {
+        let decided = self.decide(&mut self.state());
+        // Outside the lock: a permit that nobody waits for any more is dropped, which takes it.
+        for (Waiter { ticket, reply }, decision) in decided {
+            let permit = || Permit { scheduler: self.clone(), ticket, issued: Instant::now() };
+            let _ = reply.send(decision.map(|()| permit()));
+        }
+    }
+
+    /// Takes from the queue, most important first, those that can go and those that never will.
+    fn decide(&self, state: &mut State) -> Vec<(Waiter, Result<(), Denied>)> {
+        let State { queue, running, breakers, prefixes, usage, .. } = state;
+        let mut refusal = self.stop.borrow().clone();
+        let mut committed =
+            usage.cost_usd.unwrap_or(0.0) + running.iter().map(|t| t.cost).sum::<f64>();
+        let mut decisions = Vec::new();
+        for (&place, Waiter { ticket, reply }) in queue.iter() {
+            if running.len() >= self.jobs {
+                break;
+            }
+            let breaker = self.breaker(breakers, &ticket.model);
+            let denied = match &refusal {
+                _ if reply.is_closed() => Some(Denied::Final(Failure::deadline())),
+                Some(cause) => Some(Denied::Final(cause.clone())),
+                None => breaker.hold(Instant::now()).map(Denied::Held),
+            };
+            if let Some(denied) = denied {
+                decisions.push((place, Err(denied)));
+                continue;
+            }
+            // A request that must wait still holds its share, or a lesser one would spend it.
+            committed += ticket.cost;
+            if committed > self.max_cost {
+                if !running.is_empty() {
+                    break; // They may turn out cheaper than expected.
+                }
+                let cause = refusal.insert(Failure::over_budget(self.max_cost));
+                decisions.push((place, Err(Denied::Final(cause.clone()))));
+                continue;
+            }
+            let busy = running.iter().filter(|other| other.model == ticket.model).count();
+            if busy < breaker.allowed() && may_use_prefix(prefixes, ticket) {
+                running.push(ticket.clone());
+                decisions.push((place, Ok(())));
+            }
+        }
+        let with_waiter = |(place, decision)| Some((queue.remove(&place)?, decision));
+        decisions.into_iter().filter_map(with_waiter).collect()
+    }
+}
+
+/// The first to ask becomes the one that warms the prefix.
+fn may_use_prefix(prefixes: &mut HashMap<String, Prefix>, ticket: &Ticket) -> bool {
+    let Some(prefix) = &ticket.prefix else { return true };
+    match prefixes.entry(prefix.clone()).or_insert(Prefix::Warming(ticket.place)) {
+        Prefix::Warming(first) => *first == ticket.place,
+        Prefix::Warm => true,
+    }
+}
+
+/// The right to send one request. Dropping it frees the slot.
+pub struct Permit {
+    scheduler: Arc<Scheduler>,
+    ticket: Ticket,
+    issued: Instant,
+}
+
+impl Permit {
+    /// Counted before it is sent, since a request that outlives its deadline never reports back.
+    pub fn count_request(&self) {
+        self.scheduler.state().usage.requests += 1;
+    }
+
+    pub fn prefix_is_cached(&self) {
+        if let Some(prefix) = &self.ticket.prefix {
+            self.scheduler.state().prefixes.insert(prefix.clone(), Prefix::Warm);
+            self.scheduler.dispatch();
+        }
+    }
+
+    /// Records the outcome before the slot is freed, so that the next request heeds it.
+    pub fn finish(self, spent: Usage, failure: Option<&Failure>) {
+        let scheduler = &self.scheduler;
+        let mut state = scheduler.state();
+        state.usage += spent;
+        let breaker = scheduler.breaker(&mut state.breakers, &self.ticket.model);
+        match failure {
+            Some(failure) if failure.kind.stops_everything() => {
+                scheduler.stop.send_modify(|stop| *stop = stop.take().or(Some(failure.clone())));
+            }
+            Some(failure) => breaker.failed(failure, self.issued, Instant::now()),
+            None => breaker.answered(),
+        }
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        let Ticket { place, prefix, .. } = &self.ticket;
+        let mut state = self.scheduler.state();
+        state.running.retain(|other| other.place != *place);
+        if let Some(prefix) = prefix
+            && state.prefixes.get(prefix) == Some(&Prefix::Warming(*place))
+        {
+            state.prefixes.remove(prefix);
+        }
+        drop(state);
+        self.scheduler.dispatch();
+    }
+}
