@@ -1,1 +1,10 @@
 //! Turns a range, the index, the work tree, a push, a patch or a changelist into a change.
+
+mod diff;
+mod git;
+
+pub use diff::diff;
+pub use git::{
+    Forgotten, PushPlan, PushWork, PushedRef, RefUpdate, Remote, Repository, Resolved, Selection,
+    Target,
+};

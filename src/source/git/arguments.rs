@@ -1,0 +1,75 @@
+//! Tells a revision from paths on the command line, as git does.
+
+use super::pathspec::Pathspecs;
+use super::{Repository, Selection};
+use crate::error::{Error, Result};
+
+pub struct Arguments<'a> {
+    pub revision: Option<&'a str>,
+    pub paths: Vec<&'a str>,
+}
+
+impl Repository {
+    pub(super) fn arguments<'a>(&self, selection: &'a Selection) -> Result<Arguments<'a>> {
+        let mut words: Vec<&str> = selection.arguments.iter().map(String::as_str).collect();
+        let is_separated = !selection.paths.is_empty();
+        let revision = match words.first().copied() {
+            Some(first) if is_separated || self.is_revision(first)? => Some(words.remove(0)),
+            _ => None,
+        };
+        if let Some(second) = words.iter().find(|word| {
+            is_separated || !self.is_on_disk(word) && self.commit_named(word).is_some()
+        }) {
+            return Err(Error::new("usage", format!("`{second}` would be a second revision"))
+                .hint("write a range as `a..b`, and put it before any paths"));
+        }
+        words.extend(selection.paths.iter().map(String::as_str));
+        Ok(Arguments { revision, paths: words })
+    }
+
+    /// A word that is neither counts as a revision, and is reported as an unknown one.
+    fn is_revision(&self, word: &str) -> Result<bool> {
+        let resolves = match range(word) {
+            Some((base, head)) => [base, head].iter().all(|end| self.commit_named(end).is_some()),
+            None => self.commit_named(single(word)).is_some(),
+        };
+        match (resolves, self.is_on_disk(word)) {
+            (true, true) => Err(Error::new(
+                "ambiguous_argument",
+                format!("`{word}` is both a revision and a path"),
+            )
+            .hint(format!(
+                "run `git review -- {word}` for the path, `git review {word} --` for the revision"
+            ))),
+            (false, false) => Ok(!self.could_be_path(word)),
+            (resolves, _) => Ok(resolves),
+        }
+    }
+
+    fn is_on_disk(&self, word: &str) -> bool {
+        self.work_dir().is_some() && self.env().current_dir().join(word).symlink_metadata().is_ok()
+    }
+
+    /// A pattern, or a file that was deleted but is still committed.
+    fn could_be_path(&self, word: &str) -> bool {
+        let is_committed = |specs: Pathspecs| {
+            let tree = self.head_tree().ok().flatten();
+            specs.literals().any(|(_, path)| self.item_at(tree, path).is_some())
+        };
+        word.starts_with(':')
+            || word.contains(['*', '?', '['])
+            || Pathspecs::new(self, &[word]).is_ok_and(is_committed)
+    }
+}
+
+/// The ends of `a..b` or `a...b`. One that is left out is `HEAD`.
+pub fn range(revision: &str) -> Option<(&str, &str)> {
+    let (base, head) = revision.split_once("...").or(revision.split_once(".."))?;
+    let or_head = |end| if end == "" { "HEAD" } else { end };
+    (revision != "..").then(|| (or_head(base), or_head(head)))
+}
+
+/// `a^!` is git's way to say the commit `a` alone.
+pub fn single(revision: &str) -> &str {
+    revision.strip_suffix("^!").unwrap_or(revision)
+}

@@ -1,0 +1,114 @@
+//! Reads the files of a resolved change.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Repository;
+use super::attributes::Attributes;
+use super::delta::{Delta, Item, path_text};
+use super::objects::{Absent, HUGE_BYTES};
+use super::rename::Paired;
+use super::resolved::Resolved;
+use super::snapshot::TreeSnapshot;
+use crate::change::{Change, Content, Edit, FileChange, has_source_extension};
+use crate::error::{Notice, Result};
+use crate::source::diff::Text;
+
+impl Repository {
+    pub fn load(&self, resolved: &Resolved) -> Result<Change> {
+        let Resolved { deltas, whole, judge, .. } = resolved;
+        let mut notices = resolved.notices.clone();
+        if let Err(error) = self.fetch_missing(deltas.iter().chain(whole).flat_map(Delta::blobs)) {
+            let message = format!("This partial clone lacks some of the changed files: {error}");
+            notices.push(Notice::new("partial_clone", message));
+        }
+        let mut pairs = self.pair_renames(deltas);
+        let changed = pairs.len();
+        pairs.extend(whole.iter().map(|delta| Paired { old_path: None, delta: delta.clone() }));
+        let paths: Vec<_> = pairs.iter().map(|pair| pair.delta.path.as_slice()).collect();
+        let attributes = self.attributes(&**judge, &paths)?;
+        let mut files: Vec<_> =
+            pairs.par_iter().zip(attributes).map(|(pair, it)| self.file(pair, it)).collect();
+        files[changed..].iter_mut().for_each(|file| file.edit = Edit::Whole);
+        files.sort_by(|one, other| one.path.cmp(&other.path));
+
+        let messages = resolved.commits.iter().rev().map(|&commit| self.message(commit));
+        Ok(Change {
+            scope: resolved.scope.clone(),
+            files,
+            messages: messages.collect::<Result<_>>()?,
+            description: None,
+            snapshot: Arc::new(TreeSnapshot::new(self, resolved.tree, &resolved.overlay)),
+            judge: judge.clone(),
+            notices,
+        })
+    }
+
+    fn file(&self, pair: &Paired, attributes: Attributes) -> FileChange {
+        let Delta { path, old, new } = &pair.delta;
+        let modes = old.zip(*new).map(|(old, new)| (old.mode, new.mode));
+        let exists = |side: &Option<Item>| side.map(|_| "");
+        let mut file = FileChange {
+            old_path: pair.old_path.as_ref().map(|path| path_text(path)),
+            mode_change: modes.filter(|(old, new)| old != new),
+            generated_by_attribute: attributes.is_generated,
+            old: None,
+            new: None,
+            ..FileChange::from_texts(&path_text(path), exists(old), exists(new), Vec::new())
+        };
+        let is_text =
+            if file.names().any(has_source_extension) { Some(true) } else { attributes.is_text };
+        match self.texts(*old, *new, is_text) {
+            Ok((old_text, new_text)) => {
+                file.content = content(*old, *new);
+                file.hunks = old_text.hunks_to(&new_text);
+                file.old = old.map(|_| old_text.decoded.into());
+                file.new = new.map(|_| new_text.decoded.into());
+            }
+            Err(content) => file.content = content,
+        }
+        file
+    }
+
+    /// Both sides, empty where there is none, or what the file is instead of text.
+    fn texts(
+        &self,
+        old: Option<Item>,
+        new: Option<Item>,
+        is_text: Option<bool>,
+    ) -> Result<(Text, Text), Content> {
+        let text = |side: Option<Item>| {
+            let Some(item) = side else { return Ok(Text::default()) };
+            if is_text == Some(false) && item.is_file() {
+                return Err(Content::Binary);
+            }
+            match self.contents(item) {
+                Ok(bytes) => Text::decode(bytes, is_text.is_some()).ok_or(Content::Binary),
+                Err(Absent::Huge) if is_text.is_none() => Err(Content::Binary),
+                Err(Absent::Huge) => {
+                    Err(Content::Unreadable(format!("larger than {} MB", HUGE_BYTES >> 20)))
+                }
+                Err(Absent::Unreadable(reason)) => Err(Content::Unreadable(reason)),
+            }
+        };
+        let new_text = text(new)?;
+        match text(old) {
+            // Text that takes the place of binary data is all new, and must not pass unread.
+            Err(Content::Binary) if new.is_some() => Ok((Text::default(), new_text)),
+            old_text => Ok((old_text?, new_text)),
+        }
+    }
+}
+
+/// A file that gave way to a link or a submodule, or the reverse, has real lines to review.
+fn content(old: Option<Item>, new: Option<Item>) -> Content {
+    let is_only = |mode| old.iter().chain(&new).all(|item| item.mode == mode);
+    if is_only(Item::SUBMODULE) {
+        Content::Submodule
+    } else if new.or(old).is_some_and(|item| item.mode == Item::LINK) {
+        Content::Symlink
+    } else {
+        Content::Text
+    }
+}

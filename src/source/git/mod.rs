@@ -1,0 +1,49 @@
+//! Changes from a git repository, read with gix and, where it cannot, with the `git` program.
+//!
+//! Every scope comes down to a list of [`delta::Delta`]: paths with an old and a new object.
+//! `resolve` and `plan_push` work out that list, and `load` reads the contents behind it.
+
+mod arguments;
+mod attributes;
+mod base;
+mod delta;
+mod forgotten;
+mod history;
+mod index;
+mod load;
+mod objects;
+mod pathspec;
+mod program;
+mod push;
+mod refs;
+mod rename;
+mod repository;
+mod resolve;
+mod resolved;
+mod scan;
+mod snapshot;
+mod tree;
+mod user_copy;
+mod work_tree;
+
+pub use forgotten::Forgotten;
+pub use push::{PushPlan, PushWork, PushedRef, RefUpdate};
+pub use repository::{Remote, Repository};
+pub use resolve::{Selection, Target};
+pub use resolved::Resolved;
+
+use crate::error::Error;
+
+/// A failure of gix or of the disk, with all its causes.
+fn unreadable(error: impl std::error::Error) -> Error {
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
+    let mut causes: Vec<String> = causes.map(ToString::to_string).collect();
+    causes.dedup();
+    Error::new("repository", format!("cannot read the repository: {}", causes.join(": ")))
+        .hint("run `git status` and `git fsck` to see what git makes of it")
+}
+
+/// Such as `1 commit` or `3 commits`.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,212 @@
+//! Finds and opens the repository, and answers questions about its settings.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use gix::bstr::ByteSlice;
+
+use super::program::Program;
+use super::refs::{Refs, StoredRefs};
+use super::unreadable;
+use super::work_tree::{Kept, Status};
+use crate::config::GitSetting;
+use crate::environment::Environment;
+use crate::error::Result;
+
+#[derive(Clone)]
+pub struct Repository(Arc<Shared>);
+
+struct Shared {
+    git: gix::ThreadSafeRepository,
+    /// A gix handle serves one thread at a time. Lending them out keeps their caches warm.
+    idle: Mutex<Vec<gix::Repository>>,
+    env: Environment,
+    work_dir: Option<PathBuf>,
+    common_dir: PathBuf,
+    program: Program,
+    refs: Box<dyn Refs>,
+    status: OnceLock<Result<Status>>,
+    kept: Kept,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remote {
+    pub name: String,
+    pub url: String,
+}
+
+impl Repository {
+    /// The repository around the current folder, or `None` outside one.
+    pub fn discover(env: &Environment) -> Result<Option<Self>> {
+        let search = gix::discover::upwards::Options {
+            match_ceiling_dir_or_error: false,
+            ..Default::default()
+        };
+        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            env.current_dir(),
+            search,
+            |options, _| open_options(options, env),
+        );
+        match found {
+            Ok(git) => Self::open(git, env).map(Some),
+            Err(error) if error.downcast_any_ref::<gix::discover::upwards::Error>().is_some() => {
+                Ok(None)
+            }
+            Err(error) => Err(unreadable(error)),
+        }
+    }
+
+    fn open(git: gix::ThreadSafeRepository, env: &Environment) -> Result<Self> {
+        let local = git.to_thread_local();
+        let real = |path: &Path| path.canonicalize().map_err(unreadable);
+        let work_dir = local.workdir().map(real).transpose()?;
+        let common_dir = real(local.common_dir())?;
+        let program = Program::new(env, real(local.git_dir())?, work_dir.clone());
+        let storage = local.config_snapshot().string("extensions.refStorage");
+        let refs: Box<dyn Refs> = match storage {
+            Some(format) if format != "files" => Box::new(program.clone()),
+            _ => Box::new(StoredRefs(git.clone())),
+        };
+        Ok(Self(Arc::new(Shared {
+            git,
+            idle: Mutex::new(vec![local]),
+            env: env.clone(),
+            work_dir,
+            common_dir,
+            program,
+            refs,
+            status: OnceLock::new(),
+            kept: Kept::default(),
+        })))
+    }
+
+    /// The top of the work tree, or `None` in a bare repository.
+    pub fn work_dir(&self) -> Option<&Path> {
+        self.0.work_dir.as_deref()
+    }
+
+    /// The git folder that all linked worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.0.common_dir
+    }
+
+    /// The short name of the branch that is checked out.
+    pub fn branch(&self) -> Option<String> {
+        self.refs().head().ok()?.branch
+    }
+
+    /// Every `review.*` value in git's configuration, weakest first.
+    pub fn settings(&self) -> Vec<GitSetting> {
+        self.with(|git| {
+            let config = git.config_snapshot();
+            let sections = config.plumbing().sections_by_name("review").into_iter().flatten();
+            sections.flat_map(settings_in).collect()
+        })
+    }
+
+    pub fn config_value(&self, key: &str) -> Option<String> {
+        self.with(|git| git.config_snapshot().string(key).map(|value| value.to_string()))
+    }
+
+    /// The folder in which git looks for hooks. It need not exist.
+    pub fn hooks_dir(&self) -> Result<PathBuf> {
+        let named = self.with(|git| git.config_snapshot().trusted_path("core.hooksPath"));
+        Ok(match named.map_err(unreadable)? {
+            Some(path) => self.work_dir().unwrap_or(self.common_dir()).join(path),
+            None => self.common_dir().join("hooks"),
+        })
+    }
+
+    /// With the URLs as they are configured, before `insteadOf` rewrites them.
+    pub fn remotes(&self) -> Vec<Remote> {
+        let names = self.with(gix::Repository::remote_names);
+        let remote = |name: String| {
+            Some(Remote { url: self.config_value(&format!("remote.{name}.url"))?, name })
+        };
+        names.iter().map(ToString::to_string).filter_map(remote).collect()
+    }
+
+    /// Fetches the objects that `refs` reach. The work tree, branches and `FETCH_HEAD` stay as they are.
+    pub fn fetch(&self, remote: &str, refs: &[String]) -> Result<()> {
+        self.program().fetch(remote, refs)
+    }
+
+    pub(super) fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> T) -> T {
+        let idle = || self.0.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let lent = idle().pop();
+        let git = lent.unwrap_or_else(|| self.0.git.to_thread_local());
+        let result = work(&git);
+        idle().push(git);
+        result
+    }
+
+    pub(super) fn env(&self) -> &Environment {
+        &self.0.env
+    }
+
+    pub(super) fn program(&self) -> &Program {
+        &self.0.program
+    }
+
+    pub(super) fn refs(&self) -> &dyn Refs {
+        &*self.0.refs
+    }
+
+    pub(super) fn kept(&self) -> &Kept {
+        &self.0.kept
+    }
+
+    /// The uncommitted work, as it was when first asked for.
+    pub(super) fn status(&self) -> Result<&Status> {
+        // Not `get_or_init`: a pool thread that waited here could be one that the work needs.
+        let status = self.0.status.get().unwrap_or_else(|| {
+            let status = Status::read(self);
+            self.0.status.get_or_init(|| status)
+        });
+        status.as_ref().map_err(Clone::clone)
+    }
+}
+
+fn open_options(options: gix::open::Options, env: &Environment) -> gix::open::Options {
+    // Git passes `-c key=value` down in this variable, which gix does not read.
+    let from_command_line = env.var("GIT_CONFIG_PARAMETERS").and_then(shlex::split);
+    let mut permissions = gix::open::Permissions::all();
+    let homes = ["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"];
+    let has_home = homes.iter().any(|name| env.var(name).is_some());
+    permissions.config.user = has_home;
+    permissions.config.git = has_home;
+    permissions.config.system = !env.is_on("GIT_CONFIG_NOSYSTEM");
+    options
+        .permissions(permissions)
+        // As git does: another user's repository could name commands in its configuration.
+        .bail_if_untrusted(true)
+        .cli_overrides(from_command_line.unwrap_or_default())
+        .config_overrides([
+            // Nothing is written, so mixed line endings cannot be lost.
+            "core.safecrlf=false",
+            // For each thread. Searching a whole tree gains nothing from more.
+            "core.deltaBaseCacheLimit=8m",
+            "gitoxide.objects.cacheLimit=0",
+        ])
+}
+
+fn settings_in(section: gix::config::file::SectionRef<'_>) -> Vec<GitSetting> {
+    let prefix = match section.header().subsection_name() {
+        Some(subsection) => format!("review.{subsection}"),
+        None => "review".to_owned(),
+    };
+    let origin = match &section.meta().path {
+        Some(path) => path.display().to_string(),
+        None => "git -c".to_owned(),
+    };
+    let setting = |name: String| {
+        // A name with no `=` after it is git's short way to say true.
+        let value = section.value_implicit(&name)?.unwrap_or_else(|| "true".into());
+        Some(GitSetting {
+            key: format!("{prefix}.{}", name.to_ascii_lowercase()),
+            value: value.to_str_lossy().into_owned(),
+            origin: origin.clone(),
+        })
+    };
+    section.value_names().filter_map(setting).collect()
+}

@@ -1,0 +1,141 @@
+//! Every file of a commit, with any uncommitted work laid over it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use gix::ObjectId;
+use gix::bstr::{BString, ByteSlice};
+
+use super::Repository;
+use super::delta::{Delta, Item, join_path, path_bytes, path_text, split_path};
+use crate::change::{Entry, Snapshot};
+
+/// Ends a circle of links, as the kernel's limit does.
+const MAX_LINKS: usize = 40;
+
+/// It never opens a file on disk: it has only what git stores and what the change itself read.
+pub struct TreeSnapshot {
+    repository: Repository,
+    tree: Option<ObjectId>,
+    overlay: BTreeMap<BString, Option<Item>>,
+    listing: OnceLock<(Vec<Entry>, Vec<Item>)>,
+}
+
+impl TreeSnapshot {
+    pub fn new(repository: &Repository, tree: Option<ObjectId>, overlay: &[Delta]) -> Self {
+        let overlay = overlay.iter().map(|delta| (delta.path.clone(), delta.new)).collect();
+        Self { repository: repository.clone(), tree, overlay, listing: OnceLock::new() }
+    }
+
+    /// Every file, link and submodule.
+    pub fn items(&self) -> crate::error::Result<BTreeMap<BString, Item>> {
+        let committed = self.repository.compare_trees(None, self.tree, b"")?.into_iter();
+        let mut items: BTreeMap<_, _> = committed.map(|delta| (delta.path, delta.new)).collect();
+        items.extend(self.overlay.clone());
+        Ok(items.into_iter().filter_map(|(path, item)| Some((path, item?))).collect())
+    }
+
+    fn item(&self, path: &str) -> Option<Item> {
+        if let Some((entries, items)) = self.listing.get() {
+            let at = entries.binary_search_by(|entry| entry.path.as_str().cmp(path));
+            return at.ok().map(|at| items[at]);
+        }
+        let path = path_bytes(path);
+        let overlaid = self.overlay.get(&path).copied();
+        overlaid.unwrap_or_else(|| self.repository.item_at(self.tree, &path))
+    }
+
+    fn entries_of(&self, folder: &[u8]) -> Vec<(BString, Item)> {
+        let folder = self.repository.item_at(self.tree, folder).filter(|item| item.is_folder());
+        self.repository.entries(folder.map(|item| item.id)).unwrap_or_default()
+    }
+}
+
+impl Snapshot for TreeSnapshot {
+    /// In a partial clone, a blob that is not here counts as no file: a search would otherwise
+    /// download the whole tree, one request at a time.
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        let id = self.item(path).filter(|item| item.is_blob())?.id;
+        match self.repository.work_tree_contents(id) {
+            Some(contents) => contents.ok(),
+            None => self.repository.object(id).ok(),
+        }
+    }
+
+    fn list(&self) -> &[Entry] {
+        let list = || {
+            let blobs = self.items().unwrap_or_default().into_iter().filter(|it| it.1.is_blob());
+            let mut files: Vec<_> = blobs.map(|(path, item)| (path_text(&path), item)).collect();
+            files.sort_by(|one, other| one.0.cmp(&other.0));
+            files.into_iter().map(|(path, item)| (Entry { path }, item)).unzip()
+        };
+        &self.listing.get_or_init(list).0
+    }
+
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        let folder = path_bytes(folder);
+        let committed = self.entries_of(&folder).into_iter().filter(|(_, item)| item.is_blob());
+        let mut names: BTreeSet<_> = committed.map(|(name, _)| path_text(&name)).collect();
+        for (path, item) in self.overlay.iter().filter(|(path, _)| split_path(path).0 == folder) {
+            let name = path_text(split_path(path).1);
+            if item.is_some_and(Item::is_blob) {
+                names.insert(name);
+            } else {
+                names.remove(&name);
+            }
+        }
+        names.into_iter().collect()
+    }
+}
+
+/// A commit as the source of settings, conventions and rules. Unlike the reviewed snapshot it
+/// follows links that stay inside the tree, and fetches the few files that are asked of it.
+pub struct TreeJudge(TreeSnapshot);
+
+impl TreeJudge {
+    pub fn new(repository: &Repository, tree: Option<ObjectId>) -> Self {
+        Self(TreeSnapshot::new(repository, tree, &[]))
+    }
+
+    /// Where `path` leads, and what is there.
+    fn follow(&self, path: &[u8]) -> Option<(BString, Item)> {
+        let TreeSnapshot { repository, tree, .. } = &self.0;
+        let mut ahead: Vec<BString> = path.rsplit_str("/").map(BString::from).collect();
+        let (mut reached, mut links) = (BString::default(), 0);
+        while let Some(name) = ahead.pop() {
+            match name.as_slice() {
+                b"" | b"." => continue,
+                b".." if reached.is_empty() => return None,
+                b".." => reached = split_path(&reached).0.into(),
+                name => reached = join_path(&reached, name),
+            }
+            let item = repository.item_at(*tree, &reached)?;
+            if item.mode == Item::LINK {
+                let target = repository.object_on_demand(item.id).ok()?;
+                links += 1;
+                if target.starts_with(b"/") || links > MAX_LINKS {
+                    return None;
+                }
+                reached = split_path(&reached).0.into();
+                ahead.extend(target.rsplit_str("/").map(BString::from));
+            }
+        }
+        repository.item_at(*tree, &reached).map(|item| (reached, item))
+    }
+}
+
+impl Snapshot for TreeJudge {
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        let (_, item) = self.follow(&path_bytes(path)).filter(|(_, item)| item.is_file())?;
+        self.0.repository.object_on_demand(item.id).ok()
+    }
+
+    fn list(&self) -> &[Entry] {
+        self.0.list()
+    }
+
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        let reached = self.follow(&path_bytes(folder));
+        reached.map_or_else(Vec::new, |(folder, _)| self.0.names_in(&path_text(&folder)))
+    }
+}

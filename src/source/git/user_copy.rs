@@ -1,0 +1,95 @@
+//! The user's own files, from which settings, conventions and rules come.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use gix::bstr::ByteSlice;
+
+use super::Repository;
+use super::delta::{path_bytes, path_text};
+use super::snapshot::{TreeJudge, TreeSnapshot};
+use crate::change::{Entry, Snapshot};
+use crate::error::Result;
+
+impl Repository {
+    /// The work tree, ignored files included, or `HEAD` in a bare repository. A link is followed
+    /// only to a file inside it, and never into `.git`.
+    pub fn user_copy(&self) -> Arc<dyn Snapshot> {
+        match self.work_dir() {
+            Some(root) => Arc::new(UserCopy {
+                repository: self.clone(),
+                root: root.to_owned(),
+                listing: OnceLock::new(),
+            }),
+            None => Arc::new(TreeJudge::new(self, self.head_tree().ok().flatten())),
+        }
+    }
+}
+
+struct UserCopy {
+    repository: Repository,
+    root: PathBuf,
+    listing: OnceLock<Vec<Entry>>,
+}
+
+impl UserCopy {
+    fn inside(&self, path: PathBuf) -> Option<PathBuf> {
+        let real = path.canonicalize().ok()?;
+        let mut parts = real.strip_prefix(&self.root).ok()?.iter();
+        let git_dir = self.repository.common_dir();
+        // A linked worktree may itself lie inside a bare repository.
+        let is_in_git_dir = real.starts_with(git_dir) && !self.root.starts_with(git_dir);
+        (!is_in_git_dir && !parts.any(|part| part.eq_ignore_ascii_case(".git"))).then_some(real)
+    }
+
+    fn located(&self, path: &str) -> Option<PathBuf> {
+        self.inside(self.root.join(path_bytes(path).to_path_lossy()))
+    }
+
+    /// A rule still holds when a sparse checkout keeps its file off the disk.
+    fn read_sparse(&self, path: &str) -> Option<Vec<u8>> {
+        self.repository.with(|git| git.config_snapshot().boolean("core.sparseCheckout"))?;
+        let item =
+            self.repository.sparse_item(&*self.repository.index().ok()?, &path_bytes(path))?;
+        item.is_file().then(|| self.repository.object_on_demand(item.id).ok())?
+    }
+
+    fn entries(&self) -> Result<Vec<Entry>> {
+        let status = self.repository.status()?;
+        let tracked =
+            TreeSnapshot::new(&self.repository, self.repository.head_tree()?, &status.edits);
+        let mut entries = tracked.list().to_vec();
+        entries.extend(status.untracked.iter().map(|path| Entry { path: path_text(path) }));
+        entries.sort_by(|one, other| one.path.cmp(&other.path));
+        Ok(entries)
+    }
+}
+
+impl Snapshot for UserCopy {
+    fn read(&self, path: &str) -> Option<Vec<u8>> {
+        match self.located(path) {
+            // Opening a named pipe would wait for ever.
+            Some(file) => file.is_file().then(|| std::fs::read(file).ok())?,
+            None => self.read_sparse(path),
+        }
+    }
+
+    fn list(&self) -> &[Entry] {
+        self.listing.get_or_init(|| self.entries().unwrap_or_default())
+    }
+
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = self.located(folder).and_then(|folder| folder.read_dir().ok());
+        let is_file = |entry: &std::fs::DirEntry| match entry.file_type() {
+            Ok(kind) if kind.is_symlink() => {
+                self.inside(entry.path()).is_some_and(|it| it.is_file())
+            }
+            kind => kind.is_ok_and(|kind| kind.is_file()) && entry.file_name() != ".git",
+        };
+        let files = entries.into_iter().flatten().flatten().filter(is_file);
+        let mut names: Vec<_> =
+            files.map(|it| path_text(it.file_name().as_encoded_bytes())).collect();
+        names.sort();
+        names
+    }
+}
