@@ -240,3 +240,6 @@ impl Sender {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
