@@ -182,7 +182,21 @@ pub fn is_comment(line: &str) -> bool {
         || (["# ", "##", "#:"].iter().any(|mark| line.starts_with(mark)) && !is_directive())
 }
 
-fn last_word(text: &str) -> &str {
+pub fn is_import(line: &str) -> bool {
+    let line = line.trim_start().trim_start_matches("pub ");
+    ["import ", "from ", "use ", "using ", "#include", "require"]
+        .iter()
+        .any(|w| line.starts_with(w))
+        || line.contains("= require(")
+}
+
+/// The width of a line's margin, or `None` for a blank line.
+pub fn indent(line: &str) -> Option<usize> {
+    let margin = line.bytes().position(|byte| !byte.is_ascii_whitespace())?;
+    Some(line.bytes().take(margin).map(|byte| if byte == b'\t' { 4 } else { 1 }).sum())
+}
+
+pub(super) fn last_word(text: &str) -> &str {
     &text[text.bytes().rposition(|byte| !is_word_byte(byte)).map_or(0, |last| last + 1)..]
 }
 
