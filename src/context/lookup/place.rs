@@ -1,10 +1,7 @@
 //! Works out what the path in a look-up names.
 
 use crate::change::{Entry, Snapshot};
-
-fn is_secret_file(path: &str) -> bool {
-    path.ends_with(".env")
-}
+use crate::checks::is_secret_file;
 
 pub enum Place {
     File(String),

@@ -1,9 +1,36 @@
 //! Picks the code outside a diff that is most likely to settle a question about it.
+//!
+//! Each changed file gives *clues*, the names that it touches. One pass over the tree *indexes*
+//! where they occur, and the likeliest places are the *leads*. Only those are parsed, and become
+//! *offers* of lines. The offers with the most value for their size are *fitted* to the budget.
+//!
+//! Values are rough odds that a reviewer will need the lines, where 1 is the definition of a
+//! function that an added line calls.
 
-use std::fmt::Write;
+mod clues;
+mod enclosing;
+mod fit;
+mod index;
+mod leads;
+mod nearness;
+mod offers;
+mod seed;
+mod source;
+
+use rayon::prelude::*;
 
 use super::listing;
 use crate::change::{Change, FileChange, FileClass};
+use clues::Clue;
+use index::Index;
+use offers::Offer;
+use seed::Seed;
+use source::Sources;
+
+/// How much may be opened and parsed: for the changed lines' own clues, then for what the
+/// definitions found there call in turn.
+const EFFORT: [leads::Effort; 2] =
+    [leads::Effort { files: 24, leads: 70 }, leads::Effort { files: 6, leads: 14 }];
 
 /// Consecutive lines of a file as it is after the change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,8 +52,45 @@ pub struct Wanted<'a> {
 }
 
 /// The pieces for each chunk of a masked change.
-pub fn gather(_change: &Change, wanted: &[Wanted]) -> Vec<Vec<Piece>> {
-    vec![Vec::new(); wanted.len()]
+pub fn gather(change: &Change, wanted: &[Wanted]) -> Vec<Vec<Piece>> {
+    let sources = Sources::new(change);
+    let starts: Vec<Start> = wanted.par_iter().map(|chunk| Start::of(chunk, &sources)).collect();
+    let clues: Vec<&Clue> = starts.iter().flat_map(|start| &start.clues).collect();
+    let index = Index::build(&*change.snapshot, &clues);
+    let finish = |(Start { mut clues, mut offers }, chunk): (Start, &Wanted)| {
+        let shown = fit::Shown::by(chunk.files);
+        for effort in EFFORT {
+            let leads = leads::follow(&clues, &index, &sources, &shown, effort);
+            let (more, further) = offers::from_leads(&leads);
+            offers.extend(more);
+            clues = further;
+        }
+        fit::fit(offers, &shown, chunk.budget_bytes)
+    };
+    starts.into_par_iter().zip(wanted).map(finish).collect()
+}
+
+/// What a chunk's own files give, before the rest of the tree is read.
+#[derive(Default)]
+struct Start {
+    clues: Vec<Clue>,
+    offers: Vec<Offer>,
+}
+
+impl Start {
+    fn of(chunk: &Wanted, sources: &Sources) -> Self {
+        let files = if chunk.budget_bytes == 0 { &[] } else { chunk.files };
+        let of_file = |file| {
+            let seed = Seed::of(file, sources)?;
+            Some((clues::of(&seed), enclosing::offers(&seed)))
+        };
+        let mut start = Self::default();
+        for (clues, offers) in files.par_iter().filter_map(of_file).collect::<Vec<_>>() {
+            start.clues.extend(clues);
+            start.offers.extend(offers);
+        }
+        start
+    }
 }
 
 /// Numbered lines, under headings that say why they are there.
@@ -34,10 +98,10 @@ pub fn render(pieces: &[&Piece]) -> String {
     let mut out = String::new();
     let mut previous: Option<&Piece> = None;
     for piece in pieces {
-        if previous.is_some_and(|last| last.path == piece.path && last.why == piece.why) {
-            out.push_str("...\n");
-        } else {
-            let _ = writeln!(out, "== {}: {}", piece.path, piece.why);
+        match previous.filter(|last| last.path == piece.path && last.why == piece.why) {
+            Some(last) if last.start_line + last.text.lines().count() == piece.start_line => {}
+            Some(_) => out.push_str("...\n"),
+            None => out.push_str(&format!("== {}: {}\n", piece.path, piece.why)),
         }
         for (number, line) in (piece.start_line..).zip(piece.text.lines()) {
             listing::push_line(&mut out, number, line);
@@ -59,3 +123,6 @@ pub fn default_budget(files: &[FileChange]) -> usize {
         (code, _) => (8_000 + 2_500 * code.isqrt()).min(24_000),
     }
 }
+
+#[cfg(test)]
+mod tests;

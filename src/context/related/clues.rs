@@ -1,0 +1,248 @@
+//! The names and texts in a changed file that are worth looking for elsewhere.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::index::function_names;
+use super::nearness::name_parts;
+use super::seed::{Seed, Version};
+use super::source::Source;
+use crate::change::LineKind;
+use crate::syntax::{
+    Definition, Kind, Language, Mention, Shape, is_comment, is_import, is_keyword,
+};
+
+const MAX_CLUES: usize = 120;
+/// Further from a change than this, a call in the same function says little about it.
+const REACH_LINES: usize = 60;
+
+#[derive(Clone)]
+pub struct Clue {
+    pub text: String,
+    pub aim: Aim,
+    pub weight: f32,
+    pub is_call: bool,
+    /// What stood before its `.`, `->` or `::`.
+    pub qualifier: Option<String>,
+    /// The file in which the name was met, which decides what it is likely to mean.
+    pub origin: Arc<Source>,
+    /// The changed file that it comes from.
+    pub serves: String,
+    /// The definition that led here, when the changed file did not.
+    pub via: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Aim {
+    Definition,
+    /// Other reads and writes of a field, a global or a constant.
+    Uses,
+    /// Callers of a changed function.
+    Callers,
+    /// Other callers of a function that the change calls, which show how it is meant to be used.
+    Peers,
+    /// Other functions with the name of a changed one: overloads, overrides, other back ends.
+    Parallel,
+    /// A function of the same file that is named like a changed one.
+    Sibling,
+    /// Other places with the same string, or the same line.
+    Copies,
+}
+
+struct Collector<'a> {
+    seed: &'a Seed<'a>,
+    clues: BTreeMap<(String, Aim), Clue>,
+}
+
+pub fn of(seed: &Seed) -> Vec<Clue> {
+    if !seed.is_program() {
+        return Vec::new();
+    }
+    let mut collector = Collector { seed, clues: BTreeMap::new() };
+    collector.add_names(&seed.new, &seed.old);
+    collector.add_names(&seed.old, &seed.new);
+    collector.add_definitions();
+    collector.add_texts();
+    let mut clues: Vec<Clue> = collector.clues.into_values().collect();
+    clues.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    clues.truncate(MAX_CLUES);
+    clues
+}
+
+impl Clue {
+    /// It is reached through a value other than the current object.
+    pub fn is_foreign(&self) -> bool {
+        let own = ["self", "Self", "this", "cls", "static"];
+        self.qualifier.as_deref().is_some_and(|qualifier| !own.contains(&qualifier))
+    }
+}
+
+impl Collector<'_> {
+    fn add(&mut self, text: &str, aim: Aim, weight: f32, mention: Option<Mention>) {
+        let key = (text.to_owned(), aim);
+        if !is_telling(text) || self.clues.get(&key).is_some_and(|known| known.weight >= weight) {
+            return;
+        }
+        let clue = Clue {
+            text: text.to_owned(),
+            aim,
+            weight,
+            is_call: mention.is_some_and(Mention::is_call),
+            qualifier: mention.and_then(Mention::qualifier).map(str::to_owned),
+            origin: Arc::clone(&self.seed.new.source),
+            serves: self.seed.file.path.clone(),
+            via: None,
+        };
+        self.clues.insert(key, clue);
+    }
+
+    /// The names on one side's changed lines and, on the new side, in the functions around them.
+    fn add_names(&mut self, side: &Version, other: &Version) {
+        let seed = self.seed;
+        let (lines, other_lines) = (side.source.lines(), other.source.lines());
+        let on_other = other.outline.names.iter().filter(|name| other.is_changed(name.line));
+        let on_both: BTreeSet<&str> = on_other.map(|name| name.read(&other_lines).0).collect();
+        let is_new_side = std::ptr::eq(side, &seed.new);
+        let mut functions: Vec<&Definition> = if is_new_side {
+            seed.touched().map(|(definition, _)| definition).collect()
+        } else {
+            side.outline.definitions.iter().collect()
+        };
+        functions.retain(|definition| definition.kind == Kind::Function);
+        let locals: Vec<_> = functions.iter().map(|found| locals(side, &lines, found)).collect();
+        for name in &side.outline.names {
+            let (word, mention) = name.read(&lines);
+            let function = functions.iter().position(|function| function.holds(name.line));
+            let closeness = if side.is_changed(name.line) {
+                if on_both.contains(word) { 0.7 } else { 1.0 }
+            } else if is_new_side && let Some(function) = function {
+                let distance = seed.distance(name.line);
+                let in_signature = name.line == functions[function].line;
+                match distance {
+                    _ if in_signature => 0.4,
+                    0..=REACH_LINES => 0.5 / (1.0 + distance as f32 / 10.0),
+                    _ => continue,
+                }
+            } else {
+                continue;
+            };
+            let is_local = mention.qualifier().is_none()
+                && !mention.before.ends_with('@')
+                && function.is_some_and(|function| locals[function].contains(word));
+            if !is_local && !is_import(lines[name.line - 1]) && mention.shape() != Shape::Defines {
+                self.add_name(word, mention, closeness);
+            }
+        }
+    }
+
+    fn add_name(&mut self, word: &str, mention: Mention, closeness: f32) {
+        let is_constant = !word.contains(char::is_lowercase);
+        let is_type = word.starts_with(char::is_uppercase) && !mention.is_member();
+        let (definition, others, aim) = match () {
+            () if mention.is_call() => (1.0, 0.3, Aim::Peers),
+            () if is_constant => (0.5, 0.4, Aim::Uses),
+            () if is_type || mention.before.ends_with("struct ") => (0.5, 0.0, Aim::Uses),
+            () if mention.is_assigned() => (0.8, 1.2, Aim::Uses),
+            () => (0.8, 0.8, Aim::Uses),
+        };
+        let weight = self.seed.weight * closeness;
+        self.add(word, Aim::Definition, weight * definition, Some(mention));
+        if others * closeness > 0.2 {
+            self.add(word, aim, weight * closeness * others, Some(mention));
+        }
+    }
+
+    /// Who depends on what the change touches, and what else does the same job.
+    fn add_definitions(&mut self) {
+        let seed = self.seed;
+        let neighbours: BTreeSet<&str> = function_names(&seed.new.source.text).collect();
+        let old = seed.old.outline.definitions.iter().filter(|old| seed.old.is_changed(old.line));
+        for (definition, weight) in seed.touched().chain(old.map(|old| (old, 1.5 * seed.weight))) {
+            let name = &definition.name;
+            match definition.kind {
+                Kind::Function => {
+                    self.add(name, Aim::Callers, weight, None);
+                    self.add(name, Aim::Parallel, 0.8 * weight, None);
+                    for (sibling, likeness) in siblings(name, &neighbours) {
+                        self.add(sibling, Aim::Sibling, 0.5 * weight * likeness, None);
+                    }
+                }
+                Kind::Value => self.add(name, Aim::Uses, weight, None),
+                Kind::Type | Kind::Scope => {}
+            }
+        }
+    }
+
+    /// Strings that are keys, such as flags and settings, and lines that may have twins.
+    fn add_texts(&mut self) {
+        const TELLING_LINE_BYTES: std::ops::Range<usize> = 28..160;
+        let seed = self.seed;
+        for line in seed.file.lines().filter(|line| line.kind != LineKind::Context) {
+            let text = line.text.trim();
+            if is_comment(text) || is_import(text) {
+                continue;
+            }
+            if line.kind == LineKind::Removed && TELLING_LINE_BYTES.contains(&text.len()) {
+                self.add(text, Aim::Copies, 0.5 * seed.weight, None);
+            }
+            let is_key = |quoted: &&str| {
+                (4..60).contains(&quoted.len())
+                    && quoted.contains(char::is_alphabetic)
+                    && quoted.chars().all(|c| c.is_alphanumeric() || "-_.:/".contains(c))
+            };
+            for quote in ['"', '\''] {
+                for key in text.split(quote).skip(1).step_by(2).filter(is_key) {
+                    self.add(&format!("{quote}{key}{quote}"), Aim::Copies, 0.5 * seed.weight, None);
+                }
+            }
+        }
+    }
+}
+
+pub fn is_telling(word: &str) -> bool {
+    word.len() > 2 && !is_keyword(word) && !word.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// A function's parameters and variables.
+fn locals<'a>(side: &Version, lines: &[&'a str], function: &Definition) -> BTreeSet<&'a str> {
+    let assigning_declares =
+        Language::of(&side.source.path).is_some_and(Language::declares_by_assigning);
+    let opens_body = |line: &usize| lines[line - 1].trim_end().ends_with(['{', ':']);
+    let signature_end = (function.line..=function.end).take(12).find(opens_body);
+    let declared = side.outline.names_in(function.line..=function.end).iter().filter(|name| {
+        let (word, mention) = name.read(lines);
+        if mention.qualifier().is_some()
+            || mention.is_call()
+            || word.starts_with(char::is_uppercase)
+        {
+            return false;
+        }
+        let lead = mention.before.trim();
+        let in_pattern = ["let ", "const ", "for ", "for(", "if let "].iter().any(|keyword| {
+            lead.starts_with(keyword) && !lead.contains(['=', ':']) && !lead.contains(" in")
+        });
+        let is_parameter = name.line <= signature_end.unwrap_or(function.line)
+            && !mention.before.ends_with("struct ");
+        is_parameter
+            || in_pattern
+            || mention.after.contains(":=")
+            || (mention.is_assigned() && assigning_declares)
+            || (mention.shape() == Shape::Declares && !lead.is_empty())
+    });
+    declared.map(|name| name.read(lines).0).collect()
+}
+
+/// The few names that share most words with `name`, such as `open_reader` for `close_reader`.
+fn siblings<'a>(name: &str, others: &BTreeSet<&'a str>) -> Vec<(&'a str, f32)> {
+    let own = name_parts(name);
+    let likeness = |other: &&'a str| {
+        let parts = name_parts(other);
+        let shared = parts.iter().filter(|part| own.contains(part)).count();
+        (*other, shared as f32 / parts.len().max(own.len()).max(1) as f32)
+    };
+    let mut alike: Vec<_> = others.iter().filter(|other| **other != name).map(likeness).collect();
+    alike.retain(|(_, likeness)| *likeness >= 0.5);
+    alike.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let crowd = (alike.len() as f32).sqrt();
+    alike.into_iter().take(3).map(|(name, likeness)| (name, likeness / crowd)).collect()
+}

@@ -1,0 +1,177 @@
+//! Takes the offers with the most value for their size, until the budget is spent.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap};
+
+use super::offers::Offer;
+use super::{Piece, render};
+use crate::change::{FileChange, Side};
+use crate::context::listing::line_cost;
+
+/// Added to every offer's size, since many scraps are harder to read than one passage.
+const SCRAP_BYTES: usize = 200;
+/// Value for each byte, below which an offer is not worth reading even if there is room.
+const MIN_DENSITY: f32 = 0.000_025;
+
+/// The lines that a chunk's own diff shows, on the new side.
+pub struct Shown<'a>(HashMap<&'a str, BTreeSet<usize>>);
+
+impl<'a> Shown<'a> {
+    pub fn by(files: &'a [FileChange]) -> Self {
+        let mut shown: HashMap<&str, BTreeSet<usize>> = HashMap::new();
+        for file in files {
+            let numbers = file.lines().filter_map(|line| line.number(Side::New));
+            shown.entry(&file.path).or_default().extend(numbers);
+        }
+        Self(shown)
+    }
+
+    pub fn has(&self, path: &str, line: usize) -> bool {
+        self.0.get(path).is_some_and(|lines| lines.contains(&line))
+    }
+
+    /// How far the nearest shown line is, in a file that has any.
+    pub fn distance(&self, path: &str, line: usize) -> Option<usize> {
+        let lines = self.0.get(path)?;
+        let nearest = [lines.range(..line).next_back(), lines.range(line..).next()];
+        nearest.into_iter().flatten().map(|near| near.abs_diff(line)).min()
+    }
+}
+
+/// All the offers of the same lines. A function that uses several of the names that a change
+/// touches is likely its twin, so their values add up.
+struct Bid<'a> {
+    /// The most valuable of them, which gives the reason.
+    best: &'a Offer,
+    lines: Vec<usize>,
+    value: f32,
+    serves: BTreeSet<&'a str>,
+}
+
+#[derive(Default)]
+struct Basket<'a> {
+    lines: BTreeSet<(&'a str, usize)>,
+    headings: BTreeSet<(&'a str, &'a str)>,
+}
+
+pub fn fit(mut offers: Vec<Offer>, shown: &Shown, budget: usize) -> Vec<Piece> {
+    offers.sort_by(|a, b| b.value.total_cmp(&a.value));
+    let bids = bids(&offers, shown, budget);
+    let mut basket = Basket::default();
+    // Densities are positive, so their bits sort as they do.
+    let entry = |basket: &Basket, index: usize| {
+        let density = bids[index].value / (basket.cost(&bids[index]) + SCRAP_BYTES) as f32;
+        (density.to_bits(), Reverse(index))
+    };
+    let mut open: BTreeSet<usize> = (0..bids.len()).collect();
+    let mut queue: BinaryHeap<_> = open.iter().map(|&index| entry(&basket, index)).collect();
+    let (mut taken, mut left) = (Vec::new(), budget);
+    while let Some((_, Reverse(index))) = queue.pop().filter(|top| top.0 >= MIN_DENSITY.to_bits()) {
+        let bid = &bids[index];
+        let cost = basket.cost(bid);
+        if cost > left || !open.remove(&index) {
+            continue;
+        }
+        left -= cost;
+        basket.take(bid);
+        taken.push(bid);
+        // Whatever overlaps it has just become cheaper.
+        let cheaper = open.iter().filter(|&&other| cost > 0 && bids[other].overlaps(bid));
+        queue.extend(cheaper.map(|&other| entry(&basket, other)));
+    }
+    loop {
+        let pieces = pieces(&taken);
+        if render(&pieces.iter().collect::<Vec<_>>()).len() <= budget {
+            return pieces;
+        }
+        taken.pop();
+    }
+}
+
+fn bids<'a>(offers: &'a [Offer], shown: &Shown, budget: usize) -> Vec<Bid<'a>> {
+    let mut bids: BTreeMap<(&str, Vec<usize>), Bid> = BTreeMap::new();
+    for offer in offers {
+        let source = &offer.source;
+        let all = offer.spans.iter().flat_map(Clone::clone);
+        let in_file = all.filter(|line| (1..=source.line_count()).contains(line));
+        let lines: BTreeSet<usize> =
+            in_file.filter(|line| !shown.has(&source.path, *line)).take(budget).collect();
+        let lines: Vec<usize> = lines.into_iter().collect();
+        if lines.iter().any(|line| source.line(*line).contains(char::is_alphanumeric)) {
+            let key = (source.path.as_str(), lines.clone());
+            let unseen = Bid { best: offer, lines, value: 0.0, serves: BTreeSet::new() };
+            let bid = bids.entry(key).or_insert(unseen);
+            bid.value += if bid.serves.is_empty() { offer.value } else { 0.6 * offer.value };
+            bid.serves.insert(&offer.serves);
+        }
+    }
+    bids.into_values().collect()
+}
+
+impl<'a> Bid<'a> {
+    fn path(&self) -> &'a str {
+        &self.best.source.path
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        self.lines.first() <= other.lines.last()
+            && other.lines.first() <= self.lines.last()
+            && self.path() == other.path()
+    }
+}
+
+impl<'a> Basket<'a> {
+    /// About what the bid would add to the rendered text.
+    fn cost(&self, bid: &Bid) -> usize {
+        let (path, why) = (bid.path(), bid.best.why.as_str());
+        let fresh = bid.lines.iter().filter(|line| !self.lines.contains(&(path, **line)));
+        match fresh.map(|line| line_cost(*line, bid.best.source.line(*line))).sum() {
+            0 => 0,
+            text if self.headings.contains(&(path, why)) => text + 4,
+            text => text + path.len() + why.len() + 6,
+        }
+    }
+
+    fn take(&mut self, bid: &Bid<'a>) {
+        self.lines.extend(bid.lines.iter().map(|line| (bid.path(), *line)));
+        self.headings.insert((bid.path(), &bid.best.why));
+    }
+}
+
+/// Runs of lines, in the order of their files and numbers.
+fn pieces(taken: &[&Bid]) -> Vec<Piece> {
+    // Of the bids that have a line, the largest says why it is there.
+    let mut by_size = taken.to_vec();
+    by_size.sort_by_key(|bid| Reverse(bid.lines.len()));
+    let mut owners: BTreeMap<(&str, usize), (&Offer, BTreeSet<&str>)> = BTreeMap::new();
+    for bid in by_size {
+        for line in &bid.lines {
+            let owner = owners.entry((bid.path(), *line)).or_insert((bid.best, BTreeSet::new()));
+            owner.1.extend(&bid.serves);
+        }
+    }
+    let mut pieces: Vec<Piece> = Vec::new();
+    let mut next_line = 0;
+    for ((path, number), (offer, serves)) in owners {
+        let continues = |last: &Piece| {
+            let serves_same = last.serves.iter().map(String::as_str).eq(serves.iter().copied());
+            number == next_line && last.path == path && last.why == offer.why && serves_same
+        };
+        if !pieces.last().is_some_and(continues) {
+            pieces.push(Piece {
+                path: path.to_owned(),
+                start_line: number,
+                text: String::new(),
+                why: offer.why.clone(),
+                serves: serves.into_iter().map(str::to_owned).collect(),
+            });
+        }
+        if let Some(piece) = pieces.last_mut() {
+            piece.text.push_str(offer.source.line(number));
+            piece.text.push('\n');
+        }
+        next_line = number + 1;
+    }
+    pieces.retain(|piece| !piece.text.trim().is_empty());
+    pieces
+}

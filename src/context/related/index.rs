@@ -1,0 +1,175 @@
+//! One pass over the tree that notes which files have which clues. It keeps counts, not text.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use rayon::prelude::*;
+
+use super::clues::Clue;
+use super::nearness::{folder, is_peripheral, module_name, names};
+use super::source::{Source, hash, stands_alone};
+use crate::change::{FileClass, Snapshot};
+use crate::syntax::{Mention, Shape, family, indent, is_word_byte};
+
+/// In a larger tree only the nearest files are read, so that the time has a bound.
+const MAX_FILES: usize = 2_500;
+/// A larger file is generated or amalgamated.
+const MAX_FILE_BYTES: usize = 1_500_000;
+/// With more text than this to look for, building the fastest automaton costs more than it saves.
+const MAX_DFA_BYTES: usize = 12_000;
+
+#[derive(Default)]
+pub struct Index<'a> {
+    /// Each file that was read, by path, with the sorted hashes of the functions that it defines.
+    files: Vec<(&'a str, Vec<u32>)>,
+    tallies: HashMap<String, Vec<Tally<'a>>>,
+}
+
+/// What one file does with one name.
+#[derive(Clone, Copy)]
+pub struct Tally<'a> {
+    pub path: &'a str,
+    /// The strongest of its mentions.
+    pub shape: Shape,
+    pub uses: u32,
+}
+
+impl<'a> Index<'a> {
+    pub fn build(snapshot: &'a dyn Snapshot, clues: &[&Clue]) -> Self {
+        let origins: BTreeMap<&str, &Source> =
+            clues.iter().map(|clue| (clue.origin.path.as_str(), &*clue.origin)).collect();
+        let modules = origins.keys().map(|path| module_name(path)).filter(|name| name.len() > 1);
+        let texts: BTreeSet<&str> = clues.iter().map(|clue| &*clue.text).chain(modules).collect();
+        let texts: Vec<&str> = texts.into_iter().collect();
+        let is_small = texts.iter().map(|text| text.len()).sum::<usize>() <= MAX_DFA_BYTES;
+        let kind = is_small.then_some(AhoCorasickKind::DFA);
+        let finder = AhoCorasick::builder().kind(kind).prefilter(false).build(&texts);
+        let Some(finder) = finder.ok().filter(|_| !texts.is_empty()) else {
+            return Self::default();
+        };
+
+        let scan = |path: &'a str| {
+            let mut found = (Vec::new(), BTreeMap::new());
+            snapshot.glance(path, &mut |text| {
+                if text.len() <= MAX_FILE_BYTES {
+                    found = (function_names(text).map(hash).collect(), tally(path, text, &finder));
+                }
+            });
+            found.0.sort_unstable();
+            (path, found)
+        };
+        let paths = worth_reading(snapshot, &origins.into_values().collect::<Vec<_>>());
+        let mut index = Self::default();
+        for (path, (functions, tallies)) in paths.into_par_iter().map(scan).collect::<Vec<_>>() {
+            index.files.push((path, functions));
+            for (text, tally) in tallies {
+                index.tallies.entry(texts[text].to_owned()).or_default().push(tally);
+            }
+        }
+        index
+    }
+
+    /// The files that have `text`, by path. For a name that was no clue, those that define it.
+    pub fn files_with(&self, text: &str) -> Vec<Tally<'a>> {
+        self.tallies.get(text).cloned().unwrap_or_else(|| {
+            let wanted = hash(text);
+            let defining = self.files.iter().filter(|(_, all)| all.binary_search(&wanted).is_ok());
+            defining.map(|(path, _)| Tally { path, shape: Shape::Defines, uses: 0 }).collect()
+        })
+    }
+
+    /// The file at `path` names the changed file at `origin`.
+    pub fn refers(&self, path: &str, origin: &str) -> bool {
+        let tallies = self.tallies.get(module_name(origin)).map_or(&[][..], Vec::as_slice);
+        tallies.binary_search_by_key(&path, |tally| tally.path).is_ok()
+    }
+
+    /// How far apart two files are in the sorted tree, to choose between equals.
+    pub fn gap(&self, a: &str, b: &str) -> usize {
+        let position = |path| self.files.partition_point(|(known, _)| *known < path);
+        position(a).abs_diff(position(b))
+    }
+}
+
+/// The files in the changed files' languages, by path, without distant tests and vendored code.
+fn worth_reading<'a>(snapshot: &'a dyn Snapshot, origins: &[&Source]) -> Vec<&'a str> {
+    // Files of one folder and class see the tree alike, apart from what they import.
+    const MAX_VIEWPOINTS: usize = 24;
+    let mut viewpoints = origins.to_vec();
+    if viewpoints.len() > MAX_VIEWPOINTS {
+        viewpoints.sort_by_key(|origin| (family(&origin.path), FileClass::of(&origin.path)));
+        viewpoints.dedup_by_key(|at| (family(&at.path).to_owned(), folder(&at.path).to_owned()));
+    }
+    let families: Vec<&str> = viewpoints.iter().map(|origin| family(&origin.path)).collect();
+    let rank = |path: &'a str| {
+        let own_family = family(path);
+        let kin = viewpoints.iter().zip(&families).filter(|(_, family)| **family == own_family);
+        let closeness = kin.filter_map(|(origin, _)| {
+            let parts = folder(&origin.path).split('/').zip(folder(path).split('/'));
+            let shared = parts.take_while(|(a, b)| a == b).count();
+            let is_named = names(origin, path);
+            let is_test = FileClass::of(path) == FileClass::Tests;
+            let is_neighbour = folder(&origin.path) == folder(path);
+            let is_aside = is_test || is_peripheral(&origin.path, path);
+            (is_named || is_neighbour || !is_aside).then_some((is_named || is_neighbour, shared))
+        });
+        Some((Reverse(closeness.take(MAX_VIEWPOINTS).max()?), path))
+    };
+    let mut ranked: Vec<_> = snapshot.list().par_iter().filter_map(|e| rank(&e.path)).collect();
+    ranked.sort_unstable();
+    let mut paths: Vec<&str> = ranked.into_iter().take(MAX_FILES).map(|(_, path)| path).collect();
+    paths.sort_unstable();
+    paths
+}
+
+fn tally<'a>(path: &'a str, text: &str, finder: &AhoCorasick) -> BTreeMap<usize, Tally<'a>> {
+    let mut tallies = BTreeMap::new();
+    for found in finder.find_overlapping_iter(text).filter(|at| stands_alone(text, at.range())) {
+        let unseen = Tally { path, shape: Shape::Uses, uses: 0 };
+        let tally = tallies.entry(found.pattern().as_usize()).or_insert(unseen);
+        let shape = if tally.shape == Shape::Defines || is_plain_use(&text[..found.start()]) {
+            Shape::Uses
+        } else {
+            outer_shape(Mention::at(text, found.start(), found.end()))
+        };
+        tally.shape = tally.shape.max(shape);
+        tally.uses += u32::from(shape == Shape::Uses);
+    }
+    tallies
+}
+
+/// Like [`Mention::shape`], but what is plainly a local variable is only a use.
+pub fn outer_shape(mention: Mention) -> Shape {
+    let lead = mention.before.trim();
+    let is_local = || {
+        let is_deep = indent(&format!("{}.", mention.before)) > Some(8);
+        !lead.ends_with(['.', '@']) && (is_deep || mention.after.contains(":="))
+            || (lead.starts_with("let") && mention.before.starts_with([' ', '\t']))
+    };
+    match mention.shape() {
+        Shape::Declares if is_local() => Shape::Uses,
+        shape => shape,
+    }
+}
+
+/// Spares most mentions the closer look.
+fn is_plain_use(before: &str) -> bool {
+    match before.as_bytes() {
+        [.., b'f' | b's', b'.'] => false,
+        [.., b'.' | b'(' | b'!' | b'[' | b'>'] | [.., b',' | b'=', b' '] => true,
+        _ => false,
+    }
+}
+
+/// The names of the functions that a text appears to define.
+pub fn function_names(text: &str) -> impl Iterator<Item = &str> {
+    memchr::memchr2_iter(b'(', b'<', text.as_bytes()).filter_map(|end| {
+        let length = text[..end].bytes().rev().take_while(|byte| is_word_byte(*byte)).count();
+        let start = end - length;
+        let defines = length > 2
+            && !is_plain_use(&text[..start])
+            && Mention::at(text, start, end).shape() == Shape::Defines;
+        defines.then(|| &text[start..end])
+    })
+}

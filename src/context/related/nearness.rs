@@ -1,0 +1,90 @@
+//! How likely one file is to mean a name that another file has.
+
+use super::source::Source;
+use crate::change::FileClass;
+
+const FOREIGN_FOLDERS: &[&str] = &[
+    "3rdparty",
+    "bench",
+    "benches",
+    "benchmarks",
+    "deps",
+    "dist",
+    "docs",
+    "example",
+    "examples",
+    "external",
+    "microbench",
+    "node_modules",
+    "samples",
+    "third_party",
+    "thirdparty",
+    "vendor",
+];
+
+/// From 0 to 1. `linked` says that one of the files names the other, as an import does.
+pub fn nearness(origin: &str, other: &str, linked: bool) -> f32 {
+    let (own, theirs) = (folder(origin), folder(other));
+    let shared = own.split('/').zip(theirs.split('/')).take_while(|(a, b)| a == b).count();
+    let by_place = match (linked, own == theirs) {
+        _ if origin == other => return 1.0,
+        (true, true) => 0.85,
+        (true, false) => 0.65 + 0.1 * shared as f32 / own.split('/').count() as f32,
+        (false, true) => 0.55,
+        (false, false) => 0.25 + 0.2 * shared as f32 / own.split('/').count() as f32,
+    };
+    if is_peripheral(origin, other) { 0.45 * by_place } else { by_place }
+}
+
+/// `other` is a test, an example or vendored code, and `origin` is not the same.
+pub fn is_peripheral(origin: &str, other: &str) -> bool {
+    let is_test = |path| FileClass::of(path) == FileClass::Tests;
+    let mut apart = folder(other).split('/').filter(|name| FOREIGN_FOLDERS.contains(name));
+    apart.any(|name| !origin.split('/').any(|own| own == name))
+        || (is_test(other) && !is_test(origin))
+}
+
+/// `origin` names the file at `path`.
+pub fn names(origin: &Source, path: &str) -> bool {
+    let module = module_name(path);
+    module != module_name(&origin.path) && origin.has_word(module)
+        || stem(&origin.path) == stem(path)
+}
+
+/// The word by which other files import this one.
+pub fn module_name(path: &str) -> &str {
+    let stem = stem(path);
+    let by_folder = matches!(stem, "__init__" | "index" | "mod") || path.ends_with(".go");
+    if by_folder { folder(path).rsplit('/').next().unwrap_or(stem) } else { stem }
+}
+
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.split('.').next().unwrap_or(name)
+}
+
+/// A name of several words is seldom a library's, or the same by chance.
+pub fn is_distinctive(name: &str) -> bool {
+    name.len() >= 10 || name_parts(name).len() > 1
+}
+
+/// The lower-case words of `snake_case` or `camelCase`, without digits.
+pub fn name_parts(name: &str) -> Vec<String> {
+    let mut parts = vec![String::new()];
+    let mut after_lower = false;
+    for letter in name.chars() {
+        if !letter.is_alphabetic() || (after_lower && letter.is_uppercase()) {
+            parts.push(String::new());
+        }
+        if let Some(part) = parts.last_mut().filter(|_| letter.is_alphabetic()) {
+            part.push(letter.to_ascii_lowercase());
+        }
+        after_lower = letter.is_lowercase();
+    }
+    parts.retain(|part| !part.is_empty());
+    parts
+}

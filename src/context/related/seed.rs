@@ -1,0 +1,141 @@
+//! A changed file, parsed around its changes on both sides.
+
+use std::sync::Arc;
+
+use super::source::{Source, Sources};
+use crate::change::{Content, FileChange, FileClass, LineKind, Side, has_source_extension};
+use crate::syntax::{Definition, Kind, Language, Outline, is_comment};
+
+pub struct Seed<'a> {
+    pub file: &'a FileChange,
+    pub new: Version,
+    pub old: Version,
+    /// Where on the new side lines were added, and the lines that follow a removal. Sorted.
+    pub places: Vec<Place>,
+    /// How much the file's context matters next to that of ordinary code.
+    pub weight: f32,
+}
+
+pub struct Version {
+    pub source: Arc<Source>,
+    pub outline: Outline,
+    /// The numbers of the lines that only this side has. Sorted.
+    pub changed: Vec<usize>,
+    /// It is the real file, and not just what a patch shows of it.
+    pub is_whole: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Place {
+    pub line: usize,
+    pub is_removal: bool,
+    /// Not a comment or a blank line.
+    pub is_code: bool,
+}
+
+impl<'a> Seed<'a> {
+    /// `None` for a file that other code cannot explain.
+    pub fn of(file: &'a FileChange, sources: &Sources) -> Option<Self> {
+        let weight = match FileClass::of(&file.path) {
+            _ if file.content != Content::Text || file.hunks.is_empty() => return None,
+            FileClass::Code => 1.0,
+            FileClass::Tests => 0.4,
+            FileClass::Docs | FileClass::Data => return None,
+        };
+        let changed = file.lines().filter(|line| line.kind != LineKind::Context);
+        let places = changed.map(|line| Place {
+            line: line.new,
+            is_removal: line.kind == LineKind::Removed,
+            is_code: !line.text.trim().is_empty() && !is_comment(&line.text),
+        });
+        let mut places: Vec<Place> = places.collect();
+        places.dedup();
+        places.sort_by_key(|place| place.line);
+        let old = file.old.clone().map(|text| Arc::new(Source::new(&file.path, text)));
+        let (new, old) = rayon::join(
+            || {
+                let lines: Vec<usize> = places.iter().map(|place| place.line).collect();
+                Version::of(file, Side::New, sources.open(&file.path), &lines)
+            },
+            || Version::of(file, Side::Old, old, &[]),
+        );
+        Some(Self { file, new, old, places, weight })
+    }
+
+    /// Its words are names in a program, and not settings or prose.
+    pub fn is_program(&self) -> bool {
+        let path = &self.file.path;
+        has_source_extension(path)
+            || Language::of(path).is_some()
+            || self.new.source.text.starts_with("#!")
+    }
+
+    pub fn places_in<'s>(&'s self, within: &'s Definition) -> impl Iterator<Item = &'s Place> {
+        let first = self.places.partition_point(|place| place.line < within.start);
+        let places = self.places[first..].iter().take_while(|place| place.line <= within.end);
+        // What was removed just above a definition was not part of it.
+        places.filter(|place| !place.is_removal || place.line > within.start || self.lost(within))
+    }
+
+    /// The old side had a definition of this name, and lost lines of it.
+    fn lost(&self, definition: &Definition) -> bool {
+        let mut olds = self.old.outline.definitions.iter();
+        olds.any(|old| old.name == definition.name && self.old.is_changed(old.start))
+    }
+
+    /// The definitions that the change touches, with how much each matters.
+    pub fn touched(&self) -> impl Iterator<Item = (&Definition, f32)> {
+        let definitions = self.new.outline.definitions.iter();
+        definitions.filter(|found| found.kind != Kind::Scope).filter_map(|definition| {
+            let is_code = self.places_in(definition).map(|place| place.is_code).max()?;
+            Some((definition, self.weight * if is_code { 1.0 } else { 0.15 }))
+        })
+    }
+
+    /// How many lines away the nearest change to code is.
+    pub fn distance(&self, line: usize) -> usize {
+        let (before, after) = self.places.split_at(self.places.partition_point(|p| p.line < line));
+        let nearest = [before.iter().rfind(|p| p.is_code), after.iter().find(|p| p.is_code)];
+        let distances = nearest.into_iter().flatten().map(|place| place.line.abs_diff(line));
+        distances.min().unwrap_or(1_000)
+    }
+}
+
+impl Version {
+    fn of(file: &FileChange, side: Side, whole: Option<Arc<Source>>, also: &[usize]) -> Self {
+        let on_side = || file.hunks.iter().flat_map(|hunk| hunk.side(side));
+        let changed = on_side().filter(|(_, line)| line.kind != LineKind::Context);
+        let changed: Vec<usize> = changed.map(|(number, _)| number).collect();
+        let is_whole = whole.is_some();
+        let source = whole.unwrap_or_else(|| {
+            let lines = on_side().map(|(number, line)| (number, line.text.as_str()));
+            Arc::new(Source::new(&file.path, with_gaps(lines).into()))
+        });
+        let wanted = [&changed, also].concat();
+        let outline = if wanted.is_empty() {
+            Outline::default()
+        } else {
+            Outline::around(&file.path, &source.lines(), &wanted)
+        };
+        Self { source, outline, changed, is_whole }
+    }
+
+    pub fn is_changed(&self, line: usize) -> bool {
+        self.changed.binary_search(&line).is_ok()
+    }
+}
+
+/// A text with these lines at their numbers, and blank lines between.
+fn with_gaps<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> String {
+    // A patch can claim any line number.
+    const LAST_LINE: usize = 200_000;
+    let mut text = String::new();
+    let mut written = 0;
+    for (number, line) in lines.filter(|(number, _)| *number <= LAST_LINE) {
+        text.extend(std::iter::repeat_n('\n', number.saturating_sub(written + 1)));
+        text.push_str(line);
+        text.push('\n');
+        written = number.max(written + 1);
+    }
+    text
+}
