@@ -6,7 +6,7 @@ use gix::diff::blob::{self, Algorithm, InternedInput};
 
 use crate::change::{self, Hunk, LineKind};
 
-const CONTEXT_LINES: usize = 3;
+pub(super) const CONTEXT_LINES: usize = 3;
 
 /// The hunks that turn `old` into `new`.
 pub fn diff(old: &str, new: &str) -> Vec<Hunk> {

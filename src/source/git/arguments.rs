@@ -47,7 +47,9 @@ impl Repository {
     }
 
     fn is_on_disk(&self, word: &str) -> bool {
-        self.work_dir().is_some() && self.env().current_dir().join(word).symlink_metadata().is_ok()
+        let Some(root) = self.work_dir() else { return false };
+        let from_root = word.strip_prefix(":/").map(|path| root.join(path));
+        from_root.unwrap_or_else(|| self.env().current_dir().join(word)).symlink_metadata().is_ok()
     }
 
     /// A pattern, or a file that was deleted but is still committed.
@@ -65,7 +67,7 @@ impl Repository {
 /// The ends of `a..b` or `a...b`. One that is left out is `HEAD`.
 pub fn range(revision: &str) -> Option<(&str, &str)> {
     let (base, head) = revision.split_once("...").or(revision.split_once(".."))?;
-    let or_head = |end| if end == "" { "HEAD" } else { end };
+    let or_head = |end| if str::is_empty(end) { "HEAD" } else { end };
     (revision != "..").then(|| (or_head(base), or_head(head)))
 }
 

@@ -16,7 +16,13 @@ impl Repository {
     /// Whether a file, by its path from the root, is in the index.
     pub fn is_tracked(&self, path: &str) -> bool {
         let (path, Ok(index)) = (path_bytes(path), self.index()) else { return false };
-        index.entry_range(path.as_ref()).is_some() || self.sparse_item(&index, &path).is_some()
+        // A sparse index holds a folder that is off the disk as one entry, whose path ends in `/`.
+        let in_sparse_folder = |slash: usize| {
+            let (folder, rest) = path.split_at(slash + 1);
+            self.item_at(Some(index.entry_by_path(folder.as_bstr())?.id), rest)
+        };
+        index.entry_range(path.as_ref()).is_some()
+            || path.find_iter("/").find_map(in_sparse_folder).is_some()
     }
 
     /// Whether an ignore rule matches a path from the root. A folder that does not exist yet is
@@ -34,18 +40,6 @@ impl Repository {
 
     pub(super) fn index(&self) -> Result<gix::worktree::Index> {
         self.with(gix::Repository::index_or_empty).map_err(unreadable)
-    }
-
-    /// What is staged at a path that a sparse checkout keeps off the disk.
-    pub(super) fn sparse_item(&self, index: &State, path: &[u8]) -> Option<Item> {
-        if let Some(entry) = index.entry_by_path(path.as_bstr()) {
-            return entry.flags.contains(Flags::SKIP_WORKTREE).then(|| item_of(entry));
-        }
-        // A sparse index holds such a folder as one entry, whose path ends in `/`.
-        path.find_iter("/").find_map(|slash| {
-            let (folder, rest) = path.split_at(slash + 1);
-            self.item_at(Some(index.entry_by_path(folder.as_bstr())?.id), rest)
-        })
     }
 
     /// From the commit that is checked out to the index, sorted by path.

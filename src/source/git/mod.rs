@@ -22,6 +22,8 @@ mod resolve;
 mod resolved;
 mod scan;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod user_copy;
 mod work_tree;

@@ -128,22 +128,25 @@ impl Pairing<'_> {
         }
         let gone: Vec<_> =
             self.gone.par_iter().filter_map(|old| Some((old, spans(old)?))).collect();
+        // A better match takes the very place of the worst, since places decide ties later.
         let best_for = |new: &Candidate<'_>| {
-            let Some(new_spans) = spans(new) else { return Vec::new() };
-            let mut ranked: Vec<_> = gone
-                .iter()
-                .map(|(old, spans)| {
-                    (Reverse((spans.score(&new_spans), old.name == new.name)), new.at, old.at)
-                })
-                .filter(|(Reverse((score, _)), ..)| *score >= SIMILAR)
-                .collect();
-            ranked.sort_unstable();
-            ranked.truncate(CANDIDATES_PER_FILE);
-            ranked
+            let mut best = [None; CANDIDATES_PER_FILE];
+            let Some(new_spans) = spans(new) else { return best };
+            for (old, spans) in &gone {
+                let rank = (spans.score(&new_spans), old.name == new.name);
+                let rank_of = |place: &Option<(_, _)>| place.map(|(rank, _)| rank);
+                let worst = best.iter_mut().min_by_key(|place| rank_of(place));
+                if let Some(worst) = worst.filter(|worst| rank_of(worst) < Some(rank)) {
+                    *worst = Some((rank, (old.at, new.at)));
+                }
+            }
+            best
         };
-        let mut ranked: Vec<_> = self.arrived.par_iter().flat_map_iter(best_for).collect();
-        ranked.sort_unstable();
-        ranked.into_iter().map(|(_, to, from)| (from, to)).collect()
+        let mut ranked: Vec<_> =
+            self.arrived.par_iter().flat_map_iter(best_for).flatten().collect();
+        ranked.retain(|((score, _), _)| *score >= SIMILAR);
+        ranked.sort_by_key(|(rank, _)| Reverse(*rank));
+        ranked.into_iter().map(|(_, pair)| pair).collect()
     }
 }
 

@@ -14,7 +14,7 @@ use super::delta::{Delta, Item, join_path, path_text};
 use super::objects::{Absent, Commit};
 use crate::change::{Edit, FileChange, Hunk, LineKind, has_source_extension};
 use crate::error::{Error, Result};
-use crate::source::diff::Text;
+use crate::source::diff::{CONTEXT_LINES, Text};
 
 /// Neighbouring commits share most of their objects, so a thread takes a run of them.
 const RUN_COMMITS: usize = 256;
@@ -29,7 +29,7 @@ struct Novel {
 
 impl Repository {
     /// Calls `visit` from several threads, in no order, with each commit's id and each text file
-    /// to which it adds lines. The files have their new text, and hunks of added lines only.
+    /// to which it adds lines. The files have their new text, and hunks without removed lines.
     /// Whatever cannot be read is an error once all the rest has been visited.
     pub fn scan_commits(
         &self,
@@ -183,17 +183,51 @@ fn shared_length<'a>(
     one.zip(other).take_while(|(one, other)| one == other).map(|(block, _)| block.len()).sum()
 }
 
+/// A private key shows only with its header, which may be among the lines around.
 fn hunks_of(added: &[usize], text: &str) -> Vec<Hunk> {
-    let (mut lines, mut next) = (text.as_bytes().lines(), 0);
-    let hunk = |run: &[usize]| {
-        let texts = lines.by_ref().skip(run[0] - next).take(run.len());
-        let hunk = Hunk::new(
-            run[0] + 1,
-            run[0] + 1,
-            texts.map(|it| (LineKind::Added, it.to_str_lossy().into_owned())),
-        );
-        next = run[0] + run.len();
-        hunk
+    let (mut lines, mut next) = (text.as_bytes().lines().enumerate(), 0);
+    let hunk = |group: &[usize]| {
+        let start = group[0].saturating_sub(CONTEXT_LINES);
+        let end = group[group.len() - 1] + 1 + CONTEXT_LINES;
+        let shown = lines.by_ref().skip(start - next).take(end - start).map(|(number, line)| {
+            let is_added = group.binary_search(&number).is_ok();
+            let kind = if is_added { LineKind::Added } else { LineKind::Context };
+            (kind, line.to_str_lossy().into_owned())
+        });
+        next = end;
+        Hunk::new(start + 1, start + 1, shown)
     };
-    added.chunk_by(|one, other| one + 1 == *other).map(hunk).collect()
+    added.chunk_by(|one, other| other - one <= 2 * CONTEXT_LINES + 1).map(hunk).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(8),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn every_line_that_the_old_text_lacks_is_found_at_its_number(
+            parts in prop::array::uniform4("([ab]{0,40}\r?\n){0,12}[ab]{0,70}"),
+        ) {
+            let [start, old, new, end] = parts;
+            let (old, new) = (format!("{start}{old}{end}"), format!("{start}{new}{end}"));
+            let hunks = hunks_of(&lines_not_in(old.as_bytes(), new.as_bytes()), &new);
+            let shown: Vec<_> = hunks.iter().flat_map(|hunk| &hunk.lines).collect();
+            for (text, number) in new.lines().zip(1..) {
+                let line = shown.iter().find(|line| line.new == number);
+                prop_assert!(line.is_none_or(|line| line.text == text));
+                let is_added = line.is_some_and(|line| line.kind == LineKind::Added);
+                prop_assert!(is_added || old.lines().any(|line| line == text));
+            }
+        }
+    }
 }

@@ -20,6 +20,7 @@ impl Repository {
                 repository: self.clone(),
                 root: root.to_owned(),
                 listing: OnceLock::new(),
+                sparse: OnceLock::new(),
             }),
             None => Arc::new(TreeJudge::new(self, self.head_tree().ok().flatten())),
         }
@@ -30,6 +31,7 @@ struct UserCopy {
     repository: Repository,
     root: PathBuf,
     listing: OnceLock<Vec<Entry>>,
+    sparse: OnceLock<Option<TreeJudge>>,
 }
 
 impl UserCopy {
@@ -46,12 +48,15 @@ impl UserCopy {
         self.inside(self.root.join(path_bytes(path).to_path_lossy()))
     }
 
-    /// A rule still holds when a sparse checkout keeps its file off the disk.
-    fn read_sparse(&self, path: &str) -> Option<Vec<u8>> {
-        self.repository.with(|git| git.config_snapshot().boolean("core.sparseCheckout"))?;
-        let item =
-            self.repository.sparse_item(&*self.repository.index().ok()?, &path_bytes(path))?;
-        item.is_file().then(|| self.repository.object_on_demand(item.id).ok())?
+    /// A rule still holds when a sparse checkout keeps its folder off the disk.
+    fn sparse(&self) -> Option<&TreeJudge> {
+        let repository = &self.repository;
+        let committed = || {
+            let is_on =
+                repository.with(|git| git.config_snapshot().boolean("core.sparseCheckout"))?;
+            is_on.then(|| TreeJudge::new(repository, repository.head_tree().ok().flatten()))
+        };
+        self.sparse.get_or_init(committed).as_ref()
     }
 
     fn entries(&self) -> Result<Vec<Entry>> {
@@ -70,7 +75,7 @@ impl Snapshot for UserCopy {
         match self.located(path) {
             // Opening a named pipe would wait for ever.
             Some(file) => file.is_file().then(|| std::fs::read(file).ok())?,
-            None => self.read_sparse(path),
+            None => self.sparse()?.read(path),
         }
     }
 
@@ -79,14 +84,16 @@ impl Snapshot for UserCopy {
     }
 
     fn names_in(&self, folder: &str) -> Vec<String> {
-        let entries = self.located(folder).and_then(|folder| folder.read_dir().ok());
+        let Some(entries) = self.located(folder).and_then(|folder| folder.read_dir().ok()) else {
+            return self.sparse().map_or_else(Vec::new, |committed| committed.names_in(folder));
+        };
         let is_file = |entry: &std::fs::DirEntry| match entry.file_type() {
             Ok(kind) if kind.is_symlink() => {
                 self.inside(entry.path()).is_some_and(|it| it.is_file())
             }
             kind => kind.is_ok_and(|kind| kind.is_file()) && entry.file_name() != ".git",
         };
-        let files = entries.into_iter().flatten().flatten().filter(is_file);
+        let files = entries.flatten().filter(is_file);
         let mut names: Vec<_> =
             files.map(|it| path_text(it.file_name().as_encoded_bytes())).collect();
         names.sort();
