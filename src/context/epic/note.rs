@@ -6,6 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use crate::change::decode;
+use crate::checks::mask_text;
 use crate::context::markdown::front_matter;
 use crate::context::plan::Document;
 
@@ -16,12 +17,13 @@ pub struct Note {
 }
 
 impl Note {
-    /// `path` is from `folder`, with `/`.
+    /// `path` is from `folder`, with `/`. No snapshot has masked a note, so that is done here.
     pub fn read(folder: &Path, path: &str) -> Self {
         let text = std::fs::read(folder.join(path))
             .map_err(|error| error.to_string())
             .and_then(|bytes| decode(bytes, false).ok_or_else(|| "it is not text".to_owned()));
-        let document = Document::new(path.to_owned(), text.as_deref().unwrap_or_default());
+        let document =
+            Document::new(path.to_owned(), &mask_text(text.as_deref().unwrap_or_default()));
         Self { properties: text.and_then(|_| properties(&document.text)), document }
     }
 
