@@ -18,6 +18,10 @@ impl Environment {
         Self { vars, current_dir }
     }
 
+    pub fn with_vars(vars: BTreeMap<String, String>) -> Self {
+        Self { vars, current_dir: PathBuf::from(".") }
+    }
+
     #[cfg(test)]
     pub fn new(current_dir: impl Into<PathBuf>, vars: &[(&str, &str)]) -> Self {
         let vars = vars.iter().map(|&(name, value)| (name.into(), value.into())).collect();

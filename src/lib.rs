@@ -38,4 +38,7 @@ mod run;
 
 mod cli;
 
+#[doc(hidden)]
+pub mod bench;
+
 pub use cli::main;

@@ -1,0 +1,53 @@
+//! What the benchmarks need from inside: one request through the product's own provider code.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::checks::mask_text;
+use crate::config::{Config, Sources};
+use crate::environment::Environment;
+use crate::model::{Client, Request};
+
+pub struct Reply {
+    pub model: String,
+    /// The answer, or why there is none.
+    pub answer: Result<Value, String>,
+    /// As in a JSON report.
+    pub usage: Value,
+}
+
+/// Asks the model that `vars` name, with secrets masked. An error means that nothing was sent.
+pub fn ask(
+    vars: BTreeMap<String, String>,
+    system: &str,
+    prompt: &str,
+    schema: Value,
+) -> Result<Reply, Box<dyn Error + Send + Sync>> {
+    let env = Environment::with_vars(vars);
+    let sources =
+        Sources { env: &env, repository_file: None, repository_root: None, git: &[], flags: &[] };
+    let settings = Config::load(&sources)?.settings;
+    let client = Client::connect(&settings, &env)?.ok_or("no model is available")?;
+    let model = client.info().model.clone();
+    let request = Request {
+        schema_name: "review",
+        schema: Arc::new(schema),
+        system: system.into(),
+        shared: mask_text(prompt).into(),
+        tail: "Review this change.".to_owned(),
+        prefix_reused: false,
+        model: model.clone(),
+        importance: 0,
+        deadline: Instant::now()
+            + Duration::from_secs(settings.timeout.ok_or("no timeout is set")?),
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let answer = runtime.block_on(client.ask::<Value>(request));
+    runtime.shutdown_background();
+    let answer = answer.map(|answer| answer.value).map_err(|failure| failure.message);
+    Ok(Reply { model, answer, usage: serde_json::to_value(client.usage())? })
+}
