@@ -66,6 +66,11 @@ impl Environment {
         self.base_dir("XDG_DATA_HOME", ".local/share")
     }
 
+    /// This program's folder for what it can make again.
+    pub fn cache_dir(&self) -> Option<PathBuf> {
+        self.base_dir("XDG_CACHE_HOME", ".cache")
+    }
+
     fn base_dir(&self, variable: &str, under_home: &str) -> Option<PathBuf> {
         let named = self.var(variable).map(PathBuf::from).filter(|path| path.is_absolute());
         Some(named.or_else(|| Some(self.home()?.join(under_home)))?.join("git-review"))

@@ -62,6 +62,14 @@ pub enum Category {
     Nit,
 }
 
+impl Category {
+    /// Reads a name as people type it: in any case, singular or plural.
+    pub fn named(name: &str) -> Option<Self> {
+        let singular = name.trim_end_matches(['s', 'S']);
+        [name, singular, &format!("{name}s")].iter().find_map(|name| name.parse().ok())
+    }
+}
+
 /// Ordered from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
