@@ -2,6 +2,8 @@
 
 mod diff;
 mod git;
+pub mod p4;
+pub mod patch;
 
 pub use diff::diff;
 pub use git::{

@@ -24,10 +24,12 @@ mod scan;
 mod snapshot;
 #[cfg(test)]
 mod tests;
+mod tracked;
 mod tree;
 mod user_copy;
 mod work_tree;
 
+pub(super) use delta::path_text;
 pub use forgotten::Forgotten;
 pub use push::{PushPlan, PushWork, PushedRef, RefUpdate};
 pub use repository::{Remote, Repository};

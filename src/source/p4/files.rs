@@ -1,0 +1,136 @@
+//! Fetches both sides of each file and compares them, as p4's own diffs leave out added files.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::program::{P4, Record};
+use super::workspace::Place;
+use crate::change::{Content, Edit, FileChange, decode, has_source_extension};
+use crate::source::diff;
+
+/// Where the new side of a changelist's files is.
+pub enum State {
+    Open,
+    /// With the changelist's number.
+    Shelved(String),
+    Submitted,
+}
+
+/// A file as `opened` or `describe` lists it.
+pub struct Opened {
+    pub depot: String,
+    /// `//workspace/path`
+    pub client: Option<String>,
+    action: String,
+    revision: u32,
+    kind: String,
+    moved_from: Option<String>,
+}
+
+impl Opened {
+    /// `number` ends each field's name, where one record lists many files.
+    pub fn of(record: &Record, number: &str) -> Option<Self> {
+        let field = |name: &str| record.get(&format!("{name}{number}")).map(str::to_owned);
+        let action = field("action").unwrap_or_default();
+        Some(Self {
+            depot: field("depotFile")?,
+            client: field("clientFile"),
+            revision: field("rev").and_then(|rev| rev.parse().ok()).unwrap_or(0),
+            kind: field("type").unwrap_or_default(),
+            moved_from: field("movedFile").or(field("fromFile")).filter(|_| action == "move/add"),
+            action,
+        })
+    }
+
+    fn edit(&self) -> Edit {
+        match self.action.as_str() {
+            "add" | "branch" | "import" | "move/add" => Edit::Added,
+            "delete" | "move/delete" | "purge" => Edit::Deleted,
+            _ => Edit::Modified,
+        }
+    }
+
+    fn content(&self, path: &str) -> Content {
+        let is = |kind: &str| self.kind.contains(kind);
+        if is("symlink") {
+            Content::Symlink
+        } else if (is("binary") || is("apple") || is("resource")) && !has_source_extension(path) {
+            Content::Binary
+        } else {
+            Content::Text
+        }
+    }
+
+    fn before(&self, p4: &P4, state: &State) -> Result<Vec<u8>, String> {
+        let revision = self.revision.saturating_sub(u32::from(matches!(state, State::Submitted)));
+        p4.print(&format!("{}#{revision}", self.depot)).map_err(|error| error.message)
+    }
+
+    fn after(&self, p4: &P4, state: &State, place: &Place) -> Result<Vec<u8>, String> {
+        let revision = match (state, &place.local) {
+            (State::Open, Some(local)) => {
+                return on_disk(local).map_err(|e| format!("cannot read {}: {e}", local.display()));
+            }
+            (State::Open, None) => return Err("`p4 where` cannot say where it is on disk".into()),
+            (State::Shelved(changelist), _) => format!("{}@={changelist}", self.depot),
+            (State::Submitted, _) => format!("{}#{}", self.depot, self.revision),
+        };
+        p4.print(&revision).map_err(|error| error.message)
+    }
+}
+
+/// `places` runs parallel to `opened`. The two halves of a move become one renamed file.
+pub fn load(p4: &P4, state: &State, opened: &[Opened], places: &[Place]) -> Vec<FileChange> {
+    let source_of = |file: &Opened| {
+        let depot = file.moved_from.as_ref()?;
+        opened.iter().position(|other| other.depot == *depot && other.edit() == Edit::Deleted)
+    };
+    let sources: Vec<Option<usize>> = opened.iter().map(source_of).collect();
+    let load_one = |n: usize| {
+        let (this, place) = (&opened[n], &places[n]);
+        let mut file = FileChange {
+            old_path: sources[n].map(|source| places[source].path.clone()),
+            edit: if sources[n].is_some() { Edit::Modified } else { this.edit() },
+            content: this.content(&place.path),
+            ..FileChange::from_texts(&place.path, None, None, Vec::new())
+        };
+        if file.content != Content::Binary {
+            let earlier = &opened[sources[n].unwrap_or(n)];
+            let old = (file.edit != Edit::Added).then(|| earlier.before(p4, state));
+            let new = (file.edit != Edit::Deleted).then(|| this.after(p4, state, place));
+            match (old.transpose(), new.transpose()) {
+                (Ok(old), Ok(new)) => compare(&mut file, old, new),
+                (Err(reason), _) | (_, Err(reason)) => file.content = Content::Unreadable(reason),
+            }
+        }
+        file
+    };
+    let kept = (0..opened.len()).into_par_iter().filter(|n| !sources.contains(&Some(*n)));
+    kept.map(load_one).collect()
+}
+
+fn compare(file: &mut FileChange, old: Option<Vec<u8>>, new: Option<Vec<u8>>) {
+    let is_link = file.content == Content::Symlink;
+    // Line endings on disk are the workspace's choice, and no part of the change.
+    let text = |bytes| {
+        let text = decode(bytes, has_source_extension(&file.path))?.replace("\r\n", "\n");
+        Some(if is_link { text.trim_end_matches('\n').to_owned() } else { text })
+    };
+    match [old, new].map(|side| side.map(text)) {
+        [Some(None), _] | [_, Some(None)] => file.content = Content::Binary,
+        [old, new] => {
+            let [old, new] = [old.flatten(), new.flatten()];
+            file.hunks = diff(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or(""));
+            (file.old, file.new) = (old.map(Into::into), new.map(Into::into));
+        }
+    }
+}
+
+/// A link is its target's name, and is never followed.
+fn on_disk(path: &Path) -> std::io::Result<Vec<u8>> {
+    match std::fs::read_link(path) {
+        Ok(target) => Ok(target.into_os_string().into_encoded_bytes()),
+        Err(_) => std::fs::read(path),
+    }
+}

@@ -1,0 +1,101 @@
+//! Runs the `p4` program.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+
+use crate::environment::Environment;
+use crate::error::{Error, Result};
+
+/// Perforce's messages from this severity up are errors; below it, warnings such as "no files".
+const FAILED: u64 = 3;
+/// The `generic` code of errors about the login.
+const NOT_LOGGED_IN: u64 = 36;
+
+#[derive(Clone)]
+pub struct P4 {
+    program: PathBuf,
+    env: Environment,
+}
+
+/// One tagged record. A list is flattened into numbered fields, such as `depotFile0`.
+#[derive(Default)]
+pub struct Record(BTreeMap<String, Value>);
+
+impl Record {
+    pub fn get(&self, field: &str) -> Option<&str> {
+        self.0.get(field)?.as_str()
+    }
+
+    pub fn text(&self, field: &str) -> String {
+        self.get(field).unwrap_or_default().trim().to_owned()
+    }
+
+    fn number(&self, field: &str) -> Option<u64> {
+        self.0.get(field)?.as_u64().or_else(|| self.get(field)?.parse().ok())
+    }
+}
+
+impl P4 {
+    pub fn find(env: &Environment) -> Result<Self> {
+        let program = env.find_program("p4").ok_or_else(|| {
+            Error::new("p4_missing", "`p4` is not on PATH")
+                .hint("install Perforce's command-line client, or review a diff with --patch")
+        })?;
+        Ok(Self { program, env: env.clone() })
+    }
+
+    /// A command's records, without its warnings and any line that is not JSON.
+    pub fn records(&self, args: &[&str]) -> Result<Vec<Record>> {
+        let output = self.run(&["-ztag", "-Mj"], args)?;
+        let stdout = String::from_utf8_lossy(&output.stdout);
+        let parsed = stdout.lines().filter_map(|line| serde_json::from_str(line).ok().map(Record));
+        let (messages, records): (Vec<Record>, Vec<Record>) =
+            parsed.partition(|record| record.0.contains_key("severity"));
+        if let Some(error) = messages.iter().find(|m| m.number("severity") >= Some(FAILED)) {
+            let failure = failure(args, &error.text("data"));
+            return Err(match error.number("generic") {
+                Some(NOT_LOGGED_IN) => failure.hint("run `p4 login`"),
+                _ => failure,
+            });
+        }
+        if !output.status.success() && messages.is_empty() {
+            return Err(failure(args, &String::from_utf8_lossy(&output.stderr)));
+        }
+        Ok(records)
+    }
+
+    /// The contents of a revision such as `//depot/a.c#3`.
+    pub fn print(&self, revision: &str) -> Result<Vec<u8>> {
+        let args = ["print", "-q", revision];
+        let output = self.run(&[], &args)?;
+        // A missing file is only a warning to p4, and must not pass for an empty one.
+        if !output.status.success() || output.stdout.is_empty() && !output.stderr.is_empty() {
+            return Err(failure(&args, &String::from_utf8_lossy(&output.stderr)));
+        }
+        Ok(output.stdout)
+    }
+
+    fn run(&self, options: &[&str], args: &[&str]) -> Result<Output> {
+        // p4 believes $PWD rather than the real folder, so it is told with -d.
+        Command::new(&self.program)
+            .arg("-d")
+            .arg(self.env.current_dir())
+            .args(options)
+            .args(args)
+            .current_dir(self.env.current_dir())
+            .env_clear()
+            .envs(self.env.vars())
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|error| failure(args, &error.to_string()))
+    }
+}
+
+fn failure(args: &[&str], said: &str) -> Error {
+    let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+    Error::new("p4_failed", format!("`p4 {}` failed: {said}", args.join(" ")))
+        .hint("run `p4 info` to check P4PORT, P4USER and P4CLIENT")
+}
