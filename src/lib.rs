@@ -42,3 +42,10 @@ mod cli;
 pub mod bench;
 
 pub use cli::main;
+
+/// Property tests run the same cases every time, and leave no files behind.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -26,6 +26,13 @@ pub struct Reviewer {
     pub reads: Vec<Material>,
 }
 
+impl Reviewer {
+    /// It has no place in a tier or a mode, and runs only where there is such material to check.
+    pub fn is_only_for(&self, material: Material) -> bool {
+        self.reads.contains(&material) && self.tier.is_none() && !self.ensemble && !self.thorough
+    }
+}
+
 /// Text that only some reviewers need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -33,6 +33,11 @@ const OPERATIONS_WORDS: &str = "action androidmanifest ansible app appsettings a
     values vercel workflows wrangler";
 
 impl FileClass {
+    /// Nothing runs such a file.
+    pub fn is_inert(self) -> bool {
+        matches!(self, Self::Docs | Self::Data)
+    }
+
     pub fn of(path: &str) -> Self {
         let lower = path.to_ascii_lowercase();
         let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));

@@ -83,6 +83,40 @@ impl FileChange {
         Self::from_texts(path, old, new, diff.grouped_ops(3).iter().map(hunk).collect())
     }
 
+    /// The same file with only some of its diff.
+    pub fn with_hunks(&self, hunks: Vec<Hunk>) -> Self {
+        Self {
+            path: self.path.clone(),
+            old_path: self.old_path.clone(),
+            content: self.content.clone(),
+            old: self.old.clone(),
+            new: self.new.clone(),
+            hunks,
+            ..*self
+        }
+    }
+
+    /// What happened to the file besides its lines, in git's words.
+    pub fn header(&self) -> Vec<String> {
+        let mut header = Vec::new();
+        match self.edit {
+            Edit::Added => header.push("new file".to_owned()),
+            Edit::Deleted => header.push("deleted file".to_owned()),
+            Edit::Whole => header.push("unchanged file, to be reviewed whole".to_owned()),
+            Edit::Modified => {}
+        }
+        if self.content == Content::Symlink {
+            header.push("symbolic link, whose text is its target".to_owned());
+        }
+        if let Some(old_path) = &self.old_path {
+            header.extend([format!("rename from {old_path}"), format!("rename to {}", self.path)]);
+        }
+        if let Some((old, new)) = self.mode_change {
+            header.extend([format!("old mode {old:o}"), format!("new mode {new:o}")]);
+        }
+        header
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.hunks.iter().flat_map(|hunk| &hunk.lines)
     }

@@ -1,5 +1,11 @@
 //! Who reviews a change.
 
+use crate::briefs::{Library, Material, Reviewer, Tier};
+use crate::error::Result;
+
+/// The one reviewer that reads every kind of file.
+pub const GENERALIST: &str = "quality";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
     Quick,
@@ -7,4 +13,43 @@ pub enum Mode {
     Standard,
     Ensemble,
     Thorough,
+}
+
+/// What was asked for, and what there is to check against.
+#[derive(Default)]
+pub struct Depth<'a> {
+    pub mode: Mode,
+    /// Reviewers that the user named, in place of any others.
+    pub named: &'a [String],
+    /// A convention file or a rule covers a changed file.
+    pub has_written_rules: bool,
+    pub has_plan: bool,
+}
+
+/// The reviewers that run, and those held in reserve, each with the most important first.
+pub fn choose(
+    library: &Library,
+    depth: &Depth,
+    tier: Tier,
+    data_only: bool,
+) -> Result<(Vec<Reviewer>, Vec<Reviewer>)> {
+    let named = depth.named.iter().map(|name| library.reviewer(name.trim()));
+    let named: Vec<&Reviewer> = named.collect::<Result<_>>()?;
+    let runs = |reviewer: &Reviewer| {
+        let in_tier = reviewer.tier.is_some_and(|lowest| lowest <= tier);
+        let checks_rules = depth.has_written_rules && reviewer.is_only_for(Material::Conventions);
+        let in_mode = match depth.mode {
+            _ if !named.is_empty() => named.contains(&reviewer),
+            Mode::Quick => reviewer.name == GENERALIST,
+            Mode::Ensemble => reviewer.ensemble,
+            _ if data_only => reviewer.name == GENERALIST || checks_rules,
+            Mode::Standard => in_tier || checks_rules,
+            Mode::Thorough => in_tier || checks_rules || reviewer.ensemble || reviewer.thorough,
+        };
+        in_mode || depth.has_plan && reviewer.is_only_for(Material::Plan)
+    };
+    let (roster, mut reserve): (Vec<_>, Vec<_>) = library.reviewers.iter().cloned().partition(runs);
+    let may_escalate = depth.mode == Mode::Standard && named.is_empty() && !data_only;
+    reserve.retain(|reviewer| may_escalate && reviewer.escalation);
+    Ok((roster, reserve))
 }
