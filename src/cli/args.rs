@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
 
-use crate::config::ProviderName;
+use crate::config::{Flag, ProviderName};
 use crate::finding::FailOn;
 use crate::report::Format;
 
@@ -39,6 +39,27 @@ pub struct ReviewArgs {
     pub model: ModelArgs,
     #[command(flatten)]
     pub output: OutputArgs,
+}
+
+impl ReviewArgs {
+    /// The flags that stand for settings.
+    pub fn setting_flags(&self) -> Vec<Flag> {
+        let model = &self.model;
+        let flags = [
+            ("--provider", "provider", model.provider.map(|name| name.to_string())),
+            ("--no-model", "provider", model.no_model.then(|| ProviderName::None.to_string())),
+            ("--model", "model", model.model.clone()),
+            ("--no-multi-vendor", "multi_vendor", model.no_multi_vendor.then(|| false.to_string())),
+            ("--jobs", "jobs", model.jobs.clone()),
+            ("--timeout", "timeout", model.timeout.clone()),
+            ("--max-cost", "max_cost", model.max_cost.clone()),
+            ("--fail-on", "fail_on", self.output.fail_on.map(|decision| decision.to_string())),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(name, key, value)| Some(Flag { name, key, value: value? }))
+            .collect()
+    }
 }
 
 #[derive(Debug, Args)]

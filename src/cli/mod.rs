@@ -1,6 +1,10 @@
 //! A file for each command, and the only place that prints or asks.
 
 mod args;
+mod interrupt;
+mod progress;
+mod questions;
+mod review;
 mod ui;
 
 use std::process::ExitCode;
@@ -35,7 +39,7 @@ pub fn main() -> ExitCode {
 /// Runs the command and gives its exit code.
 fn dispatch(cli: &Cli, env: &Environment, ui: &Ui) -> Result<u8> {
     match &cli.command {
-        None => Err(Error::new("usage", "there is no review to run")),
+        None => review::run(&cli.review, env, ui),
         Some(command) => match *command {},
     }
 }

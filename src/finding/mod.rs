@@ -86,10 +86,22 @@ impl Finding {
         }
     }
 
-    /// Sorts by severity, then confidence, with nits last.
+    /// Takes in the reviewers, and any rule or pack, of another report of the same problem.
+    pub fn absorb(&mut self, other: &Self) {
+        for name in &other.found_by {
+            if !self.found_by.contains(name) {
+                self.found_by.push(name.clone());
+            }
+        }
+        self.rule = self.rule.take().or_else(|| other.rule.clone());
+        self.pack = self.pack.take().or_else(|| other.pack.clone());
+    }
+
+    /// Sorts by severity, then confidence, then agreement, with nits last.
     pub fn rank(&self) -> impl Ord + use<> {
         let is_nit = self.category == Category::Nit && self.severity != Severity::Critical;
-        (is_nit, Reverse(self.severity), Reverse(self.confidence), self.path.clone(), self.lines)
+        let weight = Reverse((self.severity, self.confidence, self.found_by.len()));
+        (is_nit, weight, self.path.clone(), self.lines)
     }
 
     /// Ties the finding to `lines` of a masked file, taking its quote and excerpt from there.

@@ -1,9 +1,120 @@
-//! From a plan to findings, a file for each step.
+//! From a plan to findings, a file for each step. `waves` gives their order.
 
+mod answers;
+mod coordinate;
 mod decide;
+mod dismissed;
+mod fingerprint;
+mod ground;
+mod guidance;
+mod jobs;
+mod judge;
+mod merge;
 mod outcome;
+mod preview;
 mod progress;
+mod prompt;
+mod quote;
+mod read;
+mod recall;
+mod relocate;
+mod rounds;
+mod schema;
+mod second_opinion;
+mod tally;
+mod validate;
+mod waves;
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use serde::de::DeserializeOwned;
 
 pub use decide::decide;
+pub use fingerprint::Fingerprint;
+pub use guidance::Guidance;
 pub use outcome::*;
 pub use progress::{Event, Progress, Stage};
+pub use prompt::instruction_bytes;
+pub use second_opinion::second_opinion;
+
+use crate::briefs::Reviewer;
+use crate::change::Change;
+use crate::finding::Finding;
+use crate::model::Client;
+use crate::store::{Cache, Dismissal, History};
+use crate::triage::Plan;
+
+/// One review of one change.
+pub struct Review<'a> {
+    /// Masked.
+    pub change: &'a Change,
+    pub fingerprint: Fingerprint,
+    pub plan: &'a Plan<'a>,
+    pub guidance: &'a Guidance<'a>,
+    /// What the built-in checks found.
+    pub built_in: Vec<Finding>,
+    /// `None` makes the built-in checks the whole review.
+    pub client: Option<&'a Client>,
+    pub second_opinions: &'a [(Reviewer, Client)],
+    pub cache: &'a Cache,
+    pub reads_cache: bool,
+    pub history: &'a History,
+    pub dismissals: &'a [Dismissal],
+    /// The last review read all of this code and more, so its findings stand and nothing is asked.
+    pub repeats_last_review: bool,
+    pub deadline: Instant,
+    pub progress: &'a dyn Progress,
+    pub derived: Derived<'a>,
+}
+
+/// What several steps need, worked out by the first that does.
+#[derive(Default)]
+pub struct Derived<'a> {
+    opening: OnceCell<String>,
+    earlier_lines: OnceCell<BTreeMap<String, BTreeSet<u32>>>,
+    relocated_dismissals: OnceCell<Vec<(&'a Dismissal, Option<Finding>)>>,
+}
+
+impl Review<'_> {
+    /// The outcome, and the branch's history after it. `gaps` are those known beforehand.
+    pub async fn run(&self, gaps: Vec<Gap>) -> (Outcome, History) {
+        let mut outcome = Outcome { gaps, ..Outcome::default() };
+        let mut closed = self.report_checks(&mut outcome);
+        match self.client {
+            Some(_) if self.repeats_last_review => self.repeat_last_review(&mut outcome),
+            Some(client) => closed.extend(self.waves(client, &mut outcome).await),
+            None => {}
+        }
+        recall::assign_ids(outcome.findings.iter_mut().chain(&mut outcome.hunches).collect());
+        outcome.findings.sort_by_cached_key(Finding::rank);
+        if let Some(client) = self.client.filter(|_| !self.repeats_last_review) {
+            self.coordinate(client, &mut outcome).await;
+        }
+        outcome.findings.sort_by_cached_key(Finding::rank);
+        let history = self.next_history(&mut outcome, &closed);
+        (outcome, history)
+    }
+
+    /// Adds the built-in findings that are not dismissed, and gives the ids of those that are.
+    fn report_checks(&self, outcome: &mut Outcome) -> BTreeSet<String> {
+        outcome.findings.clone_from(&self.built_in);
+        self.recognise_checks(&mut outcome.findings);
+        let dismissed = outcome.findings.extract_if(.., |finding| self.is_dismissed_check(finding));
+        let ids: BTreeSet<String> = dismissed.map(|finding| finding.id).collect();
+        outcome.filtered.dismissed += ids.len();
+        ids
+    }
+
+    fn recalled<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        self.reads_cache.then(|| self.cache.get(key)).flatten()
+    }
+
+    /// The start of every prompt but a second opinion's, the same for all chunks.
+    fn opening(&self) -> &str {
+        self.derived.opening.get_or_init(|| {
+            format!("{}\n\n{}", self.guidance.emphasis(), prompt::overview(self.change, self.plan))
+        })
+    }
+}

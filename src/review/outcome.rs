@@ -20,6 +20,10 @@ pub struct Outcome {
     pub one_risk: Vec<String>,
     /// The coordinator's sentence, if it ran.
     pub summary: Option<String>,
+    /// A critical candidate raised the tier to full.
+    pub escalated: bool,
+    /// In a dry run, each request's name and text.
+    pub prompts: Vec<(String, String)>,
     pub conformance: Option<Conformance>,
     pub notices: Vec<Notice>,
 }

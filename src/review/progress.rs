@@ -8,7 +8,9 @@ pub trait Progress: Send + Sync {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
-    /// Something to say at once, such as which host gets the code.
+    /// Which models and host are about to get the code.
+    Destination(&'a str),
+    /// Something to say before anything is sent.
     Notice(&'a Notice),
     /// A piece of work on these files was queued. Cached work is never announced.
     Queued { stage: Stage, paths: &'a [&'a str] },

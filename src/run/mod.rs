@@ -1,1 +1,13 @@
 //! The only place that wires the stages together.
+
+mod after_review;
+mod engine;
+mod intent;
+mod notices;
+mod reuse;
+mod workspace;
+
+pub use after_review::after_review;
+pub use engine::{Engine, Options};
+pub use intent::{PlanChoice, read_input};
+pub use workspace::Workspace;

@@ -1,0 +1,275 @@
+//! Shows a review at work: bars by stage and file on a terminal, a few plain lines elsewhere.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::ui::Ui;
+use crate::report::{count, inert};
+use crate::review::{Event, Progress, Stage};
+
+const MOST_FILE_ROWS: usize = 8;
+/// How long a log may stay silent while work goes on.
+const PLAIN_INTERVAL: Duration = Duration::from_secs(20);
+
+pub struct Display {
+    ui: Ui,
+    /// `None` where nothing can be redrawn.
+    screen: Option<MultiProgress>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    work: Work,
+    bars: Vec<ProgressBar>,
+    last_line: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Work {
+    stages: BTreeMap<Stage, Tally>,
+    /// With the latest stage that each has reached.
+    files: BTreeMap<String, (Stage, Tally)>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    queued: u64,
+    ended: u64,
+    failed: u64,
+}
+
+struct Row {
+    label: String,
+    /// `None` for a row that is only text.
+    tally: Option<Tally>,
+    note: String,
+}
+
+impl Display {
+    pub fn new(ui: &Ui) -> Self {
+        let screen = (ui.can_animate() && !ui.quiet).then(MultiProgress::new);
+        Self { ui: ui.clone(), screen, state: Mutex::default() }
+    }
+
+    /// Takes the bars off the screen. Later work starts new ones.
+    pub fn finish(&self) {
+        let mut state = self.state();
+        self.shrink(&mut state.bars, 0);
+        *state = State::default();
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn above_bars(&self, print: impl FnOnce()) {
+        match &self.screen {
+            Some(screen) => screen.suspend(print),
+            None => print(),
+        }
+    }
+
+    fn advance(&self, stage: Stage, paths: &[&str], step: Tally) {
+        let mut state = self.state();
+        let is_new = !state.work.stages.contains_key(&stage);
+        state.work.add(stage, paths, step);
+        if let Some(screen) = &self.screen {
+            return self.draw(screen, &mut state);
+        }
+        let tally = state.work.stages[&stage];
+        if is_new {
+            self.ui.status(&format!("{}...", title(stage)));
+        } else if step.ended > 0 && state.last_line.is_some_and(|at| at.elapsed() > PLAIN_INTERVAL)
+        {
+            self.ui.status(&format!("{}: {} of {} done", title(stage), tally.ended, tally.queued));
+        } else {
+            return;
+        }
+        state.last_line = Some(Instant::now());
+    }
+
+    fn draw(&self, screen: &MultiProgress, state: &mut State) {
+        let style = self.ui.stderr_style();
+        // Rows that scroll off the top cannot be cleared again.
+        let height = terminal_size::terminal_size_of(std::io::stderr()).map_or(24, |size| size.1.0);
+        let rows = state.work.rows(usize::from(height).saturating_sub(5).min(MOST_FILE_ROWS));
+        let widest =
+            rows.iter().filter(|row| row.tally.is_some()).map(|row| row.label.width()).max();
+        let label_width = widest.unwrap_or(0).max(16).min(style.width / 2).min(50);
+        let bar_width = (style.width / 5).clamp(4, 24);
+        self.shrink(&mut state.bars, rows.len());
+        for (index, row) in rows.into_iter().enumerate() {
+            let look = look(&row, index == 0, bar_width, style.color);
+            if index == state.bars.len() {
+                state.bars.push(screen.add(ProgressBar::new(1).with_style(look.clone())));
+            }
+            let (bar, tally) = (&state.bars[index], row.tally.unwrap_or_default());
+            bar.set_style(look);
+            bar.update(|bar| {
+                bar.set_len(tally.queued);
+                bar.set_pos(tally.ended);
+            });
+            bar.set_prefix(fitted(&row.label, label_width));
+            bar.set_message(row.note);
+        }
+        if state.last_line.replace(Instant::now()).is_none() {
+            state.bars[0].enable_steady_tick(Duration::from_millis(100));
+        }
+    }
+
+    fn shrink(&self, bars: &mut Vec<ProgressBar>, rows: usize) {
+        for bar in bars.drain(rows.min(bars.len())..).rev() {
+            bar.finish_and_clear();
+            self.screen.iter().for_each(|screen| screen.remove(&bar));
+        }
+    }
+}
+
+impl Drop for Display {
+    fn drop(&mut self) {
+        self.finish();
+    }
+}
+
+impl Progress for Display {
+    fn event(&self, event: Event<'_>) {
+        match event {
+            Event::Destination(text) => self.above_bars(|| self.ui.status(text)),
+            Event::Notice(notice) => self.above_bars(|| self.ui.warn(&notice.message)),
+            Event::Detail(detail) if self.ui.verbose => self.above_bars(|| self.ui.status(detail)),
+            Event::Detail(_) => {}
+            Event::Queued { stage, paths } => {
+                self.advance(stage, paths, Tally { queued: 1, ..Tally::default() })
+            }
+            Event::Ended { stage, paths, failed } => {
+                self.advance(stage, paths, Tally { queued: 0, ended: 1, failed: failed.into() });
+            }
+        }
+    }
+}
+
+impl Work {
+    fn add(&mut self, stage: Stage, paths: &[&str], step: Tally) {
+        self.stages.entry(stage).or_default().add(step);
+        for &path in paths {
+            let (latest, tally) =
+                self.files.entry(path.to_owned()).or_insert((stage, Tally::default()));
+            *latest = stage.max(*latest);
+            tally.add(step);
+        }
+    }
+
+    /// A row for each stage, and at most `room` for files. If not all fit, finished ones give way.
+    fn rows(&self, room: usize) -> Vec<Row> {
+        let stage_row = |(&stage, &tally): (&Stage, &Tally)| {
+            let failed =
+                if tally.failed > 0 { format!(", {} failed", tally.failed) } else { String::new() };
+            let note = format!("{}/{}{failed}", tally.ended, tally.queued);
+            Row { label: title(stage).to_owned(), tally: Some(tally), note }
+        };
+        let file_row = |(path, &(stage, tally)): (&String, &(Stage, Tally))| {
+            let note = match tally {
+                _ if tally.is_open() => title(stage).to_lowercase(),
+                Tally { failed: 0, .. } => "done".to_owned(),
+                _ => "failed".to_owned(),
+            };
+            Row { label: format!("  {}", inert::name(path)), tally: Some(tally), note }
+        };
+        let all_fit = self.files.len() <= room;
+        let mut files = self.files.iter().filter(|(_, (_, tally))| all_fit || tally.is_open());
+        let mut rows: Vec<Row> = self.stages.iter().map(stage_row).collect();
+        rows.extend(files.by_ref().take(room).map(file_row));
+        if let more @ 1.. = files.count() {
+            rows.push(Row {
+                label: String::new(),
+                tally: None,
+                note: format!("and {}", count(more, "more file")),
+            });
+        }
+        rows
+    }
+}
+
+impl Tally {
+    fn add(&mut self, step: Self) {
+        self.queued += step.queued;
+        self.ended += step.ended;
+        self.failed += step.failed;
+    }
+
+    fn is_open(self) -> bool {
+        self.ended < self.queued
+    }
+}
+
+fn title(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Reviewing => "Reviewing",
+        Stage::Validating => "Validating",
+        Stage::Coordinating => "Summing up",
+    }
+}
+
+fn look(row: &Row, is_first: bool, bar_width: usize, color: bool) -> ProgressStyle {
+    let paint = match row.tally {
+        _ if !color => "",
+        Some(Tally { failed: 1.., .. }) => ".red/dim",
+        Some(tally) if !tally.is_open() => ".green",
+        _ => ".cyan/dim",
+    };
+    let template = match (row.tally, is_first) {
+        (None, _) => "    {wide_msg}".to_owned(),
+        (_, true) => {
+            format!("{{spinner}} {{prefix}} {{bar:{bar_width}{paint}}} {{wide_msg}}{{elapsed:>3}}")
+        }
+        (_, false) => format!("  {{prefix}} {{bar:{bar_width}{paint}}} {{wide_msg}}"),
+    };
+    let style =
+        ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    style.progress_chars("━╸─").tick_chars("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏ ")
+}
+
+/// Exactly `width` columns. A path loses its start, since the file's name says most.
+fn fitted(label: &str, width: usize) -> String {
+    let mut shown = label.to_owned();
+    if label.width() > width {
+        let mut used = "  …".width();
+        let fits = |character: &char| {
+            used += character.width().unwrap_or(0);
+            used <= width
+        };
+        let end: Vec<char> = label.chars().rev().take_while(fits).collect();
+        shown = "  …".chars().chain(end.into_iter().rev()).collect();
+    }
+    format!("{shown}{}", " ".repeat(width.saturating_sub(shown.width())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finished_files_give_way_when_not_all_fit() {
+        let mut work = Work::default();
+        for path in ["a", "b\x1b", "c", "d"] {
+            work.add(Stage::Reviewing, &[path], Tally { queued: 1, ..Tally::default() });
+        }
+        work.add(Stage::Reviewing, &["a"], Tally { queued: 0, ended: 1, failed: 1 });
+        let shown = |room| -> Vec<String> {
+            work.rows(room).iter().map(|row| format!("{}|{}", row.label.trim(), row.note)).collect()
+        };
+        assert_eq!(shown(1), ["Reviewing|1/4, 1 failed", r"b\x1b|reviewing", "|and 2 more files"]);
+        assert_eq!(shown(4)[1], "a|failed");
+    }
+
+    #[test]
+    fn a_long_path_keeps_its_end() {
+        assert_eq!(fitted("  src/deep/名前.rs", 9), "  …前.rs ");
+        assert_eq!(fitted("  a.rs", 8), "  a.rs  ");
+    }
+}

@@ -1,0 +1,66 @@
+//! Matches findings with what the user has dismissed.
+
+use super::Review;
+use super::quote::squeeze;
+use super::relocate::relocate;
+use crate::finding::{Finding, same_problem};
+use crate::store::Dismissal;
+
+/// How alike an edited line must be to count as the one that was dismissed.
+const SAME_LINE_SIMILARITY: f64 = 0.7;
+/// Comparing texts costs the product of their lengths.
+const MAX_COMPARED_BYTES: usize = 2_000;
+
+pub enum Dismissed<'d> {
+    No,
+    Yes,
+    /// The code has changed since, so a validator may find it materially worse.
+    UnlessWorse(&'d Dismissal),
+}
+
+impl<'a> Review<'a> {
+    pub(super) fn dismissed(&self, finding: &Finding) -> Dismissed<'a> {
+        let mut verdict = Dismissed::No;
+        for (dismissal, now) in self.relocated_dismissals() {
+            let then = &dismissal.finding;
+            let is_same = match now {
+                Some(now) => same_problem(now, finding),
+                None => is_edit_of(then, finding),
+            };
+            if is_same && (is_unchanged(then, finding) || finding.severity < then.severity) {
+                return Dismissed::Yes;
+            } else if is_same {
+                verdict = Dismissed::UnlessWorse(dismissal);
+            }
+        }
+        verdict
+    }
+
+    /// A check says the same of the same code, so only its very finding is dismissed.
+    pub(super) fn is_dismissed_check(&self, finding: &Finding) -> bool {
+        self.relocated_dismissals().iter().any(|(dismissal, now)| {
+            let is_same = |now: &Finding| now.title == finding.title && same_problem(now, finding);
+            dismissal.finding.id == finding.id || now.as_ref().is_some_and(is_same)
+        })
+    }
+
+    fn relocated_dismissals(&self) -> &[(&'a Dismissal, Option<Finding>)] {
+        self.derived.relocated_dismissals.get_or_init(|| {
+            self.dismissals.iter().map(|one| (one, relocate(&one.finding, self.change))).collect()
+        })
+    }
+}
+
+/// Its lines and those around them read as they did, apart from white space.
+fn is_unchanged(then: &Finding, now: &Finding) -> bool {
+    let code = |finding: &Finding| squeeze(&finding.excerpt.lines.join("\n"));
+    squeeze(&then.quote) == squeeze(&now.quote) && code(now).contains(&code(then))
+}
+
+/// The dismissed lines are gone, and the finding's lines are what became of them.
+fn is_edit_of(then: &Finding, now: &Finding) -> bool {
+    let (old, new) = (squeeze(&then.quote), squeeze(&now.quote));
+    same_problem(&Finding { lines: now.lines, ..then.clone() }, now)
+        && old.len().max(new.len()) <= MAX_COMPARED_BYTES
+        && strsim::normalized_levenshtein(&old, &new) >= SAME_LINE_SIMILARITY
+}

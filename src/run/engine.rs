@@ -1,0 +1,303 @@
+//! Takes a change through the checks, masking, triage and the review, to a report.
+
+use std::time::{Duration, Instant};
+
+use super::{PlanChoice, Workspace, intent, notices, reuse};
+use crate::briefs::{Library, Reviewer, Tier};
+use crate::change::{Change, FileChange};
+use crate::checks;
+use crate::config::ProviderName;
+use crate::context::conventions::Conventions;
+use crate::context::{gates, packs};
+use crate::error::{Error, Notice, Result};
+use crate::finding::{Finding, Severity};
+use crate::model::{Client, Usage};
+use crate::report::{FileSummary, Report};
+use crate::review::{self, Event, Fingerprint, Gap, Guidance, Outcome, Progress, Review};
+use crate::store::{Dismissal, Store};
+use crate::triage::{self, Depth, Mode, Plan, Room, Sorted};
+
+const TIMEOUT_SECONDS: u64 = 600;
+const QUICK_TIMEOUT_SECONDS: u64 = 60;
+/// A change with more files is announced with its cost.
+const LARGE_CHANGE_FILES: usize = 500;
+/// The window that chunks are sized for when no model will read them.
+const NOMINAL_WINDOW_TOKENS: usize = 128_000;
+
+/// Reviews changes. One engine has one budget and one breaker, however many it reviews.
+pub struct Engine<'a> {
+    workspace: &'a Workspace,
+    client: Option<Client>,
+    /// There is no model, and nobody chose that.
+    lacks_model: bool,
+    pub store: Store,
+}
+
+#[derive(Default)]
+pub struct Options {
+    pub mode: Mode,
+    pub reviewers: Vec<String>,
+    pub focus: Option<String>,
+    pub plan: PlanChoice,
+    pub no_cache: bool,
+    pub dry_run: bool,
+    /// Runs the built-in checks alone, even if there is a model.
+    pub checks_only: bool,
+    pub judged_by_base: bool,
+    /// In place of the `timeout` setting.
+    pub deadline: Option<Instant>,
+    /// What the built-in checks found in single commits.
+    pub found_in_history: Vec<Finding>,
+    /// Those made on a pull request, beside the stored ones.
+    pub dismissals: Vec<Dismissal>,
+}
+
+impl<'a> Engine<'a> {
+    pub fn connect(workspace: &'a Workspace) -> Result<Self> {
+        let client = Client::connect(workspace.settings(), &workspace.env)?;
+        let lacks_model = client.is_none() && workspace.settings().provider != ProviderName::None;
+        Ok(Self { client, lacks_model, ..Self::without_model(workspace) })
+    }
+
+    pub fn without_model(workspace: &'a Workspace) -> Self {
+        Self { workspace, client: None, lacks_model: false, store: workspace.store() }
+    }
+
+    /// `change` is as its source gave it. Nothing after the checks sees it unmasked.
+    pub fn review(
+        &self,
+        change: Change,
+        options: Options,
+        progress: &dyn Progress,
+    ) -> Result<Report> {
+        let started = Instant::now();
+        let settings = self.workspace.settings();
+        let client = self.client.as_ref().filter(|_| !options.checks_only);
+        let built_in = with_history(checks::run(&change), &options.found_in_history);
+        let change = checks::mask(change);
+        let mut notices = change.notices.clone();
+        let (files, gaps) = self.sort(&change, &options, &built_in)?;
+        let guidance = self.guidance(&change, &options, &mut notices)?;
+        let plan = self.plan(files, &guidance, &options)?;
+        let second_opinions = self.second_opinions(client, &plan, &mut notices);
+        let history = self.store.history(change.scope.branch.as_deref());
+        let dismissals =
+            [self.store.dismissals(&*self.workspace.judge)?, options.dismissals].concat();
+        let repeats_last_review =
+            history.last.as_ref().zip(self.workspace.repository.as_ref()).is_some_and(
+                |(last, repository)| {
+                    reuse::covers(last, &change, &plan, &guidance.judges(client), repository)
+                },
+            );
+        let usual_timeout =
+            if plan.mode == Mode::Quick { QUICK_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
+        let timeout =
+            Duration::from_secs(settings.timeout.unwrap_or(usual_timeout).min(u32::MAX.into()));
+        let review = Review {
+            change: &change,
+            fingerprint: Fingerprint::of(&change),
+            plan: &plan,
+            guidance: &guidance,
+            built_in,
+            client,
+            second_opinions: &second_opinions,
+            cache: &self.store.cache,
+            reads_cache: !options.no_cache,
+            history: &history,
+            dismissals: &dismissals,
+            repeats_last_review,
+            deadline: options.deadline.unwrap_or(started + timeout),
+            progress,
+            derived: review::Derived::default(),
+        };
+        let (mut outcome, usage) = match options.dry_run {
+            true => review.preview(gaps),
+            false => self.carry_out(&review, gaps, &mut notices)?,
+        };
+
+        let paths: Vec<&str> = change.files.iter().flat_map(|file| file.names()).collect();
+        let (gates, malformed) = gates::matching(&guidance.conventions, &paths);
+        notices.extend(malformed);
+        notices.extend(notices::edited_judge(&change, options.judged_by_base));
+        notices.extend(client.and_then(|_| guidance.shortened(&paths, plan.room.material)));
+        outcome.notices.splice(..0, notices);
+        Ok(Report {
+            scope: change.scope.clone(),
+            provider: client.map_or("none", |client| &client.info().provider).to_owned(),
+            model: client.map(|client| client.info().model.clone()),
+            mode: plan.mode,
+            tier: if outcome.escalated { Tier::Full } else { plan.tier },
+            files: summaries(&change, &plan.files),
+            outcome,
+            gates,
+            fail_on: settings.fail_on,
+            usage,
+            elapsed: started.elapsed(),
+            dry_run: options.dry_run,
+            after_review: Vec::new(),
+        })
+    }
+
+    /// The files for the reviewers, and the gaps left by those that they cannot have.
+    fn sort<'c>(
+        &self,
+        change: &'c Change,
+        options: &Options,
+        built_in: &[Finding],
+    ) -> Result<(Sorted<'c>, Vec<Gap>)> {
+        let settings = self.workspace.settings();
+        let mut files = triage::sort(change, settings)?;
+        let mut gaps = Vec::new();
+        let has_model = self.client.is_some() && !options.checks_only;
+        if has_model && let Err(refusal) = files.limit(options.mode, settings) {
+            // A refusal must not hide a leaked secret.
+            if options.mode == Mode::Quick
+                || built_in.iter().all(|one| one.severity != Severity::Critical)
+            {
+                return Err(refusal);
+            }
+            let paths = files.kept.drain(..).map(|file| file.path.clone()).collect();
+            gaps.push(Gap { paths, reason: refusal.message, hint: refusal.hint });
+        }
+        let unreadable = files.unreadable.iter().cloned();
+        gaps.extend(unreadable.map(|(path, reason)| Gap { paths: vec![path], reason, hint: None }));
+        if self.lacks_model
+            && self.workspace.env.is_ci()
+            && !options.checks_only
+            && !files.kept.is_empty()
+        {
+            gaps.push(Gap {
+                paths: Vec::new(),
+                reason: "CI is set and no model is available".to_owned(),
+                hint: Some(
+                    "give the job a model's key, or choose the built-in checks with --no-model"
+                        .to_owned(),
+                ),
+            });
+        }
+        Ok((files, gaps))
+    }
+
+    fn guidance(
+        &self,
+        change: &Change,
+        options: &Options,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Guidance<'a>> {
+        let settings = self.workspace.settings();
+        let library = Library::load(&*change.judge)?;
+        packs::check_choice(&library, &settings.packs)?;
+        let paths: Vec<&str> = change.files.iter().flat_map(|file| file.names()).collect();
+        let conventions = Conventions::load(&*change.judge, &paths);
+        notices.extend(library.notices.iter().chain(&conventions.notices).cloned());
+        Ok(Guidance {
+            settings,
+            library,
+            conventions,
+            rules: self.store.rules(&*self.workspace.judge)?,
+            work_plan: intent::work_plan(&options.plan, self.workspace, change, notices)?,
+            focus: options.focus.as_deref().map(|focus| checks::mask_text(focus).into_owned()),
+        })
+    }
+
+    fn plan<'c>(
+        &self,
+        files: Sorted<'c>,
+        guidance: &Guidance,
+        options: &Options,
+    ) -> Result<Plan<'c>> {
+        let depth = Depth {
+            mode: options.mode,
+            named: &options.reviewers,
+            has_written_rules: files.kept.iter().any(|file| guidance.has_written_rules(&file.path)),
+            has_plan: guidance.work_plan.is_some(),
+        };
+        let info = self.client.as_ref().map(Client::info);
+        let tokens = info.map_or(NOMINAL_WINDOW_TOKENS, |info| {
+            info.context_window.saturating_sub(info.max_output_tokens)
+        });
+        let combines = info.is_some_and(|info| info.combine);
+        Plan::new(files, &depth, &guidance.library, |roster| {
+            Room::new(tokens, review::instruction_bytes(roster, combines))
+        })
+    }
+
+    fn second_opinions(
+        &self,
+        client: Option<&Client>,
+        plan: &Plan,
+        notices: &mut Vec<Notice>,
+    ) -> Vec<(Reviewer, Client)> {
+        let settings = self.workspace.settings();
+        let is_wanted = |client: &&Client| {
+            plan.mode == Mode::Thorough
+                && !plan.chunks.is_empty()
+                && !plan.data_only
+                && !settings.local_only
+                && settings.multi_vendor.unwrap_or(!client.info().local)
+        };
+        let Some(main) = client.filter(is_wanted) else { return Vec::new() };
+        let mut found = Vec::new();
+        for (program, client) in Client::second_opinions(settings, &self.workspace.env) {
+            if program != main.info().provider {
+                notices.push(notices::second_opinion(program, client.is_some()));
+                found.extend(client.map(|client| (review::second_opinion(program), client)));
+            }
+        }
+        found
+    }
+
+    fn carry_out(
+        &self,
+        review: &Review,
+        gaps: Vec<Gap>,
+        notices: &mut Vec<Notice>,
+    ) -> Result<(Outcome, Usage)> {
+        let files = review.plan.files.kept.len();
+        if let Some(client) = review.client.filter(|_| files > 0 && !review.repeats_last_review) {
+            if files > LARGE_CHANGE_FILES {
+                notices.push(notices::large_change(files, &review.preview(Vec::new()).1));
+            }
+            let is_urgent =
+                |notice: &&Notice| ["second_opinion", "large_change"].contains(&&*notice.code);
+            review.progress.event(Event::Destination(&notices::destination(client.info())));
+            for notice in notices.iter().filter(is_urgent) {
+                review.progress.event(Event::Notice(notice));
+            }
+        }
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+        let runtime = runtime.map_err(|cause| {
+            Error::new("system", format!("cannot start the scheduler: {cause}"))
+        })?;
+        let (outcome, history) = runtime.block_on(review.run(gaps));
+        // A call that outlived its deadline cannot be stopped, only left behind.
+        runtime.shutdown_background();
+        notices.extend(self.store.record(review.change.scope.branch.as_deref(), &history));
+        self.store.cache.trim();
+        let mut usage = review.client.map(Client::usage).unwrap_or_default();
+        for (_, client) in review.second_opinions {
+            usage += client.usage();
+        }
+        Ok((outcome, usage))
+    }
+}
+
+/// Adds what was found in single commits, unless the change as a whole still has it.
+fn with_history(mut findings: Vec<Finding>, in_history: &[Finding]) -> Vec<Finding> {
+    let is_in_change =
+        |old: &&Finding| findings.iter().any(|one| one.path == old.path && one.quote == old.quote);
+    let gone: Vec<Finding> = in_history.iter().filter(|old| !is_in_change(old)).cloned().collect();
+    findings.extend(gone);
+    findings
+}
+
+fn summaries(change: &Change, files: &Sorted) -> Vec<FileSummary> {
+    let summary = |file: &FileChange| FileSummary {
+        path: file.path.clone(),
+        old_path: file.old_path.clone(),
+        added: file.added(),
+        removed: file.removed(),
+        skipped: files.skipped.get(&file.path).copied(),
+    };
+    change.files.iter().map(summary).collect()
+}

@@ -1,0 +1,75 @@
+//! Where a command runs: the repository, if any, and the settings that hold there.
+
+use std::sync::Arc;
+
+use crate::change::{MemorySnapshot, Snapshot};
+use crate::config::{Config, Flag, REPOSITORY_FILE, Settings, Sources};
+use crate::environment::Environment;
+use crate::error::{Error, Result};
+use crate::source::Repository;
+use crate::store::Store;
+
+pub struct Workspace {
+    pub env: Environment,
+    pub repository: Option<Repository>,
+    pub config: Config,
+    /// Where the repository's settings, conventions and rules come from.
+    pub judge: Arc<dyn Snapshot>,
+    flags: Vec<Flag>,
+}
+
+impl Workspace {
+    /// With the repository's settings as they are in the user's copy.
+    pub fn open(env: &Environment, flags: Vec<Flag>) -> Result<Self> {
+        let workspace = Self::open_unjudged(env, flags)?;
+        match workspace.repository.as_ref().map(Repository::user_copy) {
+            Some(user_copy) => workspace.judged_by(user_copy),
+            None => Ok(workspace),
+        }
+    }
+
+    /// Without the repository's settings, for as long as it is not known which copy to trust.
+    pub fn open_unjudged(env: &Environment, flags: Vec<Flag>) -> Result<Self> {
+        let repository = Repository::discover(env)?;
+        let judge = Arc::new(MemorySnapshot::default());
+        let config = load(env, repository.as_ref(), &*judge, &flags)?;
+        Ok(Self { env: env.clone(), repository, config, judge, flags })
+    }
+
+    pub fn judged_by(self, judge: Arc<dyn Snapshot>) -> Result<Self> {
+        let config = load(&self.env, self.repository.as_ref(), &*judge, &self.flags)?;
+        Ok(Self { config, judge, ..self })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.config.settings
+    }
+
+    /// For commands that cannot do without one.
+    pub fn repository(&self) -> Result<&Repository> {
+        self.repository.as_ref().ok_or_else(|| {
+            let folder = self.env.current_dir().display();
+            Error::new("not_a_repository", format!("{folder} is not in a git repository"))
+                .hint("run it inside one, or review a diff with `git review --patch <file>`")
+        })
+    }
+
+    pub fn store(&self) -> Store {
+        Store::open(self.repository.as_ref(), self.settings(), &self.env)
+    }
+}
+
+fn load(
+    env: &Environment,
+    repository: Option<&Repository>,
+    judge: &dyn Snapshot,
+    flags: &[Flag],
+) -> Result<Config> {
+    Config::load(&Sources {
+        env,
+        repository_file: judge.read(REPOSITORY_FILE).as_deref(),
+        repository_root: repository.and_then(Repository::work_dir),
+        git: &repository.map(Repository::settings).unwrap_or_default(),
+        flags,
+    })
+}
