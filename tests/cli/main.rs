@@ -4,4 +4,6 @@
 mod support;
 
 mod benchmarks;
+mod conventions;
+mod plans;
 mod usage;

@@ -122,7 +122,8 @@ fn middle_version<'a>(
         match line.kind {
             LineKind::Removed => entry.removed_above.push(&line.text),
             kind => {
-                (entry.text, entry.is_added_by_first) = (Some(line.text.as_str()), kind == LineKind::Added)
+                (entry.text, entry.is_added_by_first) =
+                    (Some(line.text.as_str()), kind == LineKind::Added)
             }
         }
     }
@@ -146,7 +147,8 @@ struct Stretch<'a> {
 
 /// Diffs the two stretches, and starts the next ones `gap` unknown lines further on.
 fn rediffed<'a>(old: &mut Stretch<'a>, new: &mut Stretch<'a>, gap: usize) -> Vec<Hunk> {
-    let text = |side: &Stretch| side.lines.iter().flat_map(|line| [*line, "\n"]).collect::<String>();
+    let text =
+        |side: &Stretch| side.lines.iter().flat_map(|line| [*line, "\n"]).collect::<String>();
     let mut hunks = diff(&text(old), &text(new));
     for line in hunks.iter_mut().flat_map(|hunk| &mut hunk.lines) {
         line.old += old.lines_above;
