@@ -25,7 +25,18 @@ pub struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Show the last review, or one finding in full
+    Show(super::show::Args),
+    /// Go through the last review's findings, with a draft comment for each
+    Walk(super::walk::Args),
+    /// Leave findings out of later reviews
+    Dismiss(super::dismiss::Args),
+    /// List or add rules, which settle a kind of finding
+    Rules(super::rules::Args),
+    /// Show the cache's size, or clear it
+    Cache(super::cache::Args),
+}
 
 #[derive(Debug, Args)]
 pub struct ReviewArgs {

@@ -1,11 +1,17 @@
 //! A file for each command, and the only place that prints or asks.
 
 mod args;
+mod cache;
+mod dialogue;
+mod dismiss;
 mod interrupt;
 mod progress;
 mod questions;
 mod review;
+mod rules;
+mod show;
 mod ui;
+mod walk;
 
 use std::process::ExitCode;
 
@@ -16,6 +22,7 @@ use self::ui::Ui;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::report::{self, Format};
+use crate::run::Workspace;
 
 const COULD_NOT_START: u8 = 2;
 
@@ -38,9 +45,15 @@ pub fn main() -> ExitCode {
 
 /// Runs the command and gives its exit code.
 fn dispatch(cli: &Cli, env: &Environment, ui: &Ui) -> Result<u8> {
+    let workspace =
+        || Workspace::open(env, Vec::new()).inspect(|it| ui.notices(&it.config.notices));
     match &cli.command {
         None => review::run(&cli.review, env, ui),
-        Some(command) => match *command {},
+        Some(Command::Show(args)) => show::run(args, &workspace()?, ui),
+        Some(Command::Walk(args)) => walk::run(args, &workspace()?, ui),
+        Some(Command::Dismiss(args)) => dismiss::run(args, &workspace()?, ui),
+        Some(Command::Rules(args)) => rules::run(args, &workspace()?, ui),
+        Some(Command::Cache(args)) => cache::run(args, &workspace()?, ui),
     }
 }
 

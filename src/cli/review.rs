@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::args::ReviewArgs;
 use super::progress::Display;
 use super::ui::Ui;
-use super::{interrupt, questions};
+use super::{interrupt, questions, walk};
 use crate::change::{Change, decode};
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
@@ -48,6 +48,7 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
         questions::confirm_gates(&mut report.gates);
     }
     deliver(&mut report, args, &early_notices, ui)?;
+    walk::notes::after_review(&report, args.intent.focus.as_deref(), &workspace, ui);
     Ok(report.exit_code())
 }
 

@@ -1,6 +1,7 @@
 //! From a plan to findings, a file for each step. `waves` gives their order.
 
 mod answers;
+pub mod conversation;
 mod coordinate;
 mod decide;
 mod dismissed;

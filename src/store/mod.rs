@@ -8,6 +8,7 @@ mod dismissals;
 mod history;
 mod notes;
 mod places;
+mod recall;
 mod rules;
 mod user_file;
 
@@ -15,6 +16,7 @@ pub use cache::Cache;
 pub use dismissals::Dismissal;
 pub use history::{History, LastReview, OpenFinding};
 pub use notes::{Note, Opened};
+pub use recall::{Recalled, by_id};
 pub use rules::{Rule, RuleScope, RuleVerdict};
 
 use crate::config::Settings;

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::places::slug;
 use super::{LastReview, Rule, Store, user_file};
+use crate::change::Scope;
 use crate::checks::mask_text;
 use crate::error::Result;
 use crate::finding::Finding;
@@ -23,7 +24,12 @@ static URL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub struct Note<'a> {
-    pub review: &'a LastReview,
+    pub scope: &'a Scope,
+    pub complete: bool,
+    pub focus: Option<&'a str>,
+    pub summary: &'a str,
+    pub findings: &'a [Finding],
+    pub hunches: &'a [Finding],
     pub opened: Vec<Opened>,
     pub rules_added: Vec<Rule>,
 }
@@ -39,25 +45,34 @@ pub struct Opened {
 
 impl<'a> Note<'a> {
     pub fn of(review: &'a LastReview) -> Self {
-        Self { review, opened: Vec::new(), rules_added: Vec::new() }
+        Self {
+            scope: &review.scope,
+            complete: review.complete,
+            focus: review.focus.as_deref(),
+            summary: &review.summary,
+            findings: &review.findings,
+            hunches: &review.hunches,
+            opened: Vec::new(),
+            rules_added: Vec::new(),
+        }
     }
 
     pub fn markdown(&self, with_code: bool) -> String {
-        let review = self.review;
-        let mut text = format!("# Review of {}\n\n{VERSION_MARK}\n\n", review.scope.label);
+        let all = self.findings.iter().chain(self.hunches);
+        let mut text = format!("# Review of {}\n\n{VERSION_MARK}\n\n", self.scope.label);
         let facts = [
-            ("Base", review.scope.base.as_deref()),
-            ("Head", review.scope.head.as_deref()),
-            ("Focus", review.focus.as_deref()),
-            ("Summary", Some(review.summary.as_str())),
-            ("Incomplete", (!review.complete).then_some("part of the change was not reviewed")),
+            ("Base", self.scope.base.as_deref()),
+            ("Head", self.scope.head.as_deref()),
+            ("Focus", self.focus),
+            ("Summary", Some(self.summary)),
+            ("Incomplete", (!self.complete).then_some("part of the change was not reviewed")),
         ];
         for (label, value) in facts {
             text.extend(value.map(|value| format!("- {label}: {value}\n")));
         }
-        let listed = (1..).zip(review.all()).map(|(number, finding)| {
+        let listed = (1..).zip(all.clone()).map(|(number, finding)| {
             let Finding { severity, category, title, id, .. } = finding;
-            let hunch = if number > review.findings.len() { ", hunch" } else { "" };
+            let hunch = if number > self.findings.len() { ", hunch" } else { "" };
             format!(
                 "{number}. {title} ({severity}, {category}{hunch}; {}; {id})\n",
                 finding.place()
@@ -68,7 +83,7 @@ impl<'a> Note<'a> {
         text += &section("Opened", opened.collect::<Vec<_>>().join("\n"));
         let rules: Vec<String> = self.rules_added.iter().map(Rule::markdown).collect();
         text += &section("Rules added", rules.join("\n"));
-        if with_code { text } else { without_code(&text, review) }
+        if with_code { text } else { without_code(&text, all) }
     }
 }
 
@@ -94,7 +109,7 @@ fn section(title: &str, body: String) -> String {
 }
 
 /// Models repeat the code in their prose, in fences and out of them.
-fn without_code(text: &str, review: &LastReview) -> String {
+fn without_code<'a>(text: &str, findings: impl Iterator<Item = &'a Finding>) -> String {
     let mut kept = String::new();
     let mut in_fence = false;
     for line in text.lines() {
@@ -110,7 +125,7 @@ fn without_code(text: &str, review: &LastReview) -> String {
         }
         in_fence ^= is_fence;
     }
-    let code = review.all().flat_map(|finding| {
+    let code = findings.flat_map(|finding| {
         let replacement = finding.replacement.iter().flat_map(|code| code.lines());
         let around = finding.excerpt.lines.iter().map(String::as_str);
         finding.quote.lines().chain(replacement).chain(around).map(str::trim)
