@@ -2,6 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
+use crate::change::with_plain_newlines;
 use crate::error::{Error, Notice, Result};
 
 const FENCES: [&str; 2] = ["+++", "---"];
@@ -14,6 +15,7 @@ pub struct Parsed<H> {
 
 /// The header may be left out. A key that is not among `keys` gives a notice.
 pub fn parse<H: DeserializeOwned>(path: &str, text: &str, keys: &[&str]) -> Result<Parsed<H>> {
+    let text = with_plain_newlines(text);
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
     let (header, body) = split(path, &lines)?;
     let body = body.join("\n").trim().to_owned();

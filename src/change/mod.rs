@@ -14,7 +14,7 @@ pub use class::{FileClass, has_source_extension};
 pub use file::{Content, Edit, FileChange};
 pub use hunk::{Hunk, Line, LineKind, Side};
 pub use snapshot::{Entry, MemorySnapshot, Snapshot};
-pub use text::decode;
+pub use text::{decode, with_plain_newlines};
 
 use crate::error::Notice;
 

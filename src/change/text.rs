@@ -22,6 +22,11 @@ pub fn decode(bytes: Vec<u8>, is_text: bool) -> Option<String> {
     }))
 }
 
+/// For files that people type. Not for code under review, where git ends a line at `\n` only.
+pub fn with_plain_newlines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::decode;

@@ -44,9 +44,10 @@ impl Conventions {
     fn add(&mut self, judge: &dyn Snapshot, path: String) {
         match read_through_links(judge, &path) {
             Ok(text) => {
-                let repeats = |known: &&Document| known.text.trim() == text.trim();
-                if !text.trim().is_empty() && !self.for_path(&path).iter().any(repeats) {
-                    self.documents.push(Document::new(path, &text));
+                let document = Document::new(path, &text);
+                let repeats = |known: &&Document| known.text.trim() == document.text.trim();
+                if !text.trim().is_empty() && !self.for_path(&document.path).iter().any(repeats) {
+                    self.documents.push(document);
                 }
             }
             Err(cause) => {
@@ -86,7 +87,7 @@ fn read_through_links(judge: &dyn Snapshot, path: &str) -> Result<String, String
         let Some(text) = judge.text(&current) else {
             return Err(format!("{current} is not a text file in the repository"));
         };
-        let Some(target) = link_target(&text) else { return Ok(text.replace("\r\n", "\n")) };
+        let Some(target) = link_target(&text) else { return Ok(text) };
         current = resolve(folder_of(&current), target)
             .ok_or_else(|| format!("it links to {target}, outside the repository"))?;
     }

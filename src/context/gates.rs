@@ -1,6 +1,6 @@
 //! Submit gates: reminders in a convention file, shown when a changed file matches.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 
 use super::conventions::{Conventions, folder_of, is_beneath};
 use super::markdown::{self, Kind, Line, after_label};
@@ -143,7 +143,7 @@ fn is_prose(line: &Line) -> bool {
 struct Entry {
     /// Tried for a glob too, since `app/[id]` is also a folder's real name.
     prefix: String,
-    glob: Option<GlobMatcher>,
+    glob: Option<GlobSet>,
 }
 
 impl Entry {
@@ -157,8 +157,10 @@ impl Entry {
         }
         let pattern = if path.ends_with('/') { format!("{path}*") } else { path.to_owned() };
         let glob = GlobBuilder::new(&pattern).literal_separator(false).build();
+        // Unlike a lone matcher, a set that is too large to compile is an error and not a panic.
+        let glob = glob.and_then(|glob| GlobSet::new([glob]));
         let glob = glob.map_err(|error| format!("`{written}` is not a glob: {}", error.kind()))?;
-        Ok(Self { prefix, glob: Some(glob.compile_matcher()) })
+        Ok(Self { prefix, glob: Some(glob) })
     }
 
     fn matches(&self, path: &str) -> bool {

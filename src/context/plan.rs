@@ -5,6 +5,7 @@ pub(super) mod tasks;
 
 pub use discover::find;
 
+use crate::change::with_plain_newlines;
 use crate::error::Notice;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +26,7 @@ pub struct Document {
 impl Document {
     /// Lines end in `\n` alone, so that a quote from the text matches however it was saved.
     pub fn new(path: String, text: &str) -> Self {
-        Self { path, text: text.replace("\r\n", "\n") }
+        Self { path, text: with_plain_newlines(text) }
     }
 }
 

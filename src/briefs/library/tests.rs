@@ -112,6 +112,7 @@ fn the_way_of_saving_changes_nothing() {
     for text in [
         format!("\u{feff}{}", plain.replace('\n', "\r\n")),
         format!("\n{}", plain.replace('\n', " \n")),
+        plain.replace('\n', "\r"),
         plain.replace("+++", "---"),
     ] {
         let library = with(&[(".git-review/reviewers/Money.MD", &text)]).unwrap();

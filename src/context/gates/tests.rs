@@ -107,7 +107,7 @@ proptest! {
         label in r"(?i-u)\*\*submit gate(:\*\*|\*\*:)|submit gate:",
         scope in r"\n?(?i-u:applies to:|\*\*applies to:\*\*)\n?",
         bullet in "\n?( {0,4}|\t)[-*+] {1,3}",
-        ending in " {0,2}\r?\n",
+        ending in " {0,2}(\n|\r\n|\r)",
     ) {
         let text = GATE.replace("**Submit gate:**", &label).replace("Applies to:", &scope);
         let text = start + &text.replace("- ", &bullet).replace('\n', &ending);
