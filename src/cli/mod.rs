@@ -6,6 +6,7 @@ mod dialogue;
 mod dismiss;
 mod interrupt;
 mod progress;
+mod pull_request;
 mod questions;
 mod review;
 mod rules;

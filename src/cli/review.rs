@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::args::ReviewArgs;
 use super::progress::Display;
 use super::ui::Ui;
-use super::{interrupt, questions, walk};
+use super::{interrupt, pull_request, questions, walk};
 use crate::change::{Change, decode};
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
@@ -27,7 +27,13 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
         check_writable(path)?;
     }
 
-    let (workspace, mut change) = find_change(args, env, can_ask)?;
+    let (workspace, mut change, request) = match &args.what.pr {
+        Some(target) => pull_request::open(target, args, env, ui)
+            .map(|(workspace, change, it)| (workspace, change, Some(it)))?,
+        None => {
+            find_change(args, env, can_ask).map(|(workspace, change)| (workspace, change, None))?
+        }
+    };
     if let Some(path) = &args.intent.description {
         let text = decode(run::read_input("--description", path)?, true).unwrap_or_default();
         change.description = Some([text, change.description.unwrap_or_default()].join("\n\n"));
@@ -37,7 +43,9 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
     ui.notices(&early_notices);
 
     let engine = Engine::connect(&workspace)?;
-    let reviewed = engine.review(change, options(args, env), &*display);
+    let to_post = request.as_ref().filter(|_| args.output.post).map(|it| (it, change.clone()));
+    let dismissals = request.iter().flat_map(|it| it.dismissals()).collect();
+    let reviewed = engine.review(change, Options { dismissals, ..options(args, env) }, &*display);
     display.finish();
     let mut report = reviewed?;
     report.elapsed = started.elapsed();
@@ -48,6 +56,9 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
         questions::confirm_gates(&mut report.gates);
     }
     deliver(&mut report, args, &early_notices, ui)?;
+    if let Some((request, change)) = to_post {
+        pull_request::post(request, change, &report, &workspace, ui);
+    }
     walk::notes::after_review(&report, args.intent.focus.as_deref(), &workspace, ui);
     Ok(report.exit_code())
 }

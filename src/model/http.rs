@@ -75,6 +75,11 @@ impl Endpoint {
         self
     }
 
+    /// For a service that is no model, and needs the same care with proxies and redirects.
+    pub fn into_agent(self) -> Agent {
+        self.agent
+    }
+
     pub fn has_path(&self) -> bool {
         self.base.matches('/').count() > 2
     }

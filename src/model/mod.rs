@@ -22,7 +22,9 @@ use std::time::Instant;
 
 pub use client::Client;
 pub use failure::{Failure, FailureKind};
+pub use http::Endpoint;
 pub use program::stop_programs;
+pub use status::retry_after;
 pub use usage::Usage;
 
 /// Which models a client uses, and their limits.

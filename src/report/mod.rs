@@ -78,7 +78,7 @@ pub fn render(report: &Report, format: Format, style: &Style) -> String {
 pub fn applicable_replacement(finding: &Finding) -> Option<&str> {
     let in_new_file = finding.side == Side::New && finding.lines.is_some();
     let replacement = finding.replacement.as_deref()?.trim_end_matches('\n');
-    (in_new_file && !replacement.contains("REDACTED")).then_some(replacement)
+    (in_new_file && !replacement.contains("[masked:")).then_some(replacement)
 }
 
 #[derive(Clone, Debug)]

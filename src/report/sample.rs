@@ -1,10 +1,11 @@
 //! Reports for tests.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{CommandResult, FileSummary, Report};
 use crate::briefs::Tier;
-use crate::change::{FileChange, PullRequestLink, Scope, ScopeKind, Side};
+use crate::change::{Change, FileChange, MemorySnapshot, PullRequestLink, Scope, ScopeKind, Side};
 use crate::context::gates::Gate;
 use crate::context::plan::Task;
 use crate::error::Notice;
@@ -18,8 +19,21 @@ use crate::triage::{Mode, SkipReason};
 const OLD: &str = "def mean(items):\n    if not items:\n        return 0\n    total = sum(items)\n    return total / len(items)\n";
 const NEW: &str = "def mean(items):\n    total = sum(items)\n    return total / (len(items) - 1)\n";
 
-pub fn file() -> FileChange {
+fn file() -> FileChange {
     FileChange::between("stats.py", Some(OLD), Some(NEW))
+}
+
+pub fn change() -> Change {
+    let nothing = Arc::new(MemorySnapshot::default());
+    Change {
+        scope: clean().scope,
+        files: vec![file()],
+        messages: Vec::new(),
+        description: None,
+        snapshot: nothing.clone(),
+        judge: nothing,
+        notices: Vec::new(),
+    }
 }
 
 pub fn critical() -> Finding {

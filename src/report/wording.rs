@@ -130,10 +130,13 @@ pub fn reviewers(report: &Report) -> Option<String> {
 
 /// The title, after the tag of the pack that it came from.
 pub fn title(finding: &Finding) -> String {
-    match finding.pack.as_ref().map(|pack| format!("[{pack}]")) {
-        Some(tag) if !finding.title.contains(&tag) => format!("{tag} {}", finding.title),
-        _ => finding.title.clone(),
-    }
+    pack_tag(finding).map(|tag| tag + " ").unwrap_or_default() + &finding.title
+}
+
+/// `[pack]`, unless the title has it already.
+pub fn pack_tag(finding: &Finding) -> Option<String> {
+    let tag = format!("[{}]", finding.pack.as_ref()?);
+    (!finding.title.contains(&tag)).then_some(tag)
 }
 
 /// What to know when the place is not a line of the new file.

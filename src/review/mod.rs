@@ -38,6 +38,7 @@ pub use guidance::Guidance;
 pub use outcome::*;
 pub use progress::{Event, Progress, Stage};
 pub use prompt::instruction_bytes;
+pub use relocate::relocate;
 pub use second_opinion::second_opinion;
 
 use crate::briefs::Reviewer;

@@ -4,10 +4,12 @@ mod after_review;
 mod engine;
 mod intent;
 mod notices;
+mod pull_request;
 mod reuse;
 mod workspace;
 
 pub use after_review::after_review;
 pub use engine::{Engine, Options};
 pub use intent::{PlanChoice, read_input};
+pub use pull_request::PullRequest;
 pub use workspace::Workspace;

@@ -1,9 +1,13 @@
 //! Tests of the built program, in one binary so that it is linked once.
 #![expect(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
+mod servers;
 mod support;
 
 mod benchmarks;
 mod conventions;
+mod formats;
+mod github;
+mod gitlab;
 mod plans;
 mod usage;

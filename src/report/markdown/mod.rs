@@ -111,12 +111,17 @@ pub fn finding_section(finding: &Finding) -> String {
     }
     parts.extend(explanation(finding));
     parts.extend(replacement_diff(finding));
-    parts.push(inline(&wording::origin(finding)));
+    parts.push(origin(finding));
     parts.join("\n\n")
 }
 
 pub fn heading(finding: &Finding) -> String {
-    format!("{} ({}): {}", finding.severity, finding.category, inline(&wording::title(finding)))
+    let tag = wording::pack_tag(finding).map(|tag| code(&tag) + " ").unwrap_or_default();
+    format!("{} ({}): {tag}{}", finding.severity, finding.category, inline(&finding.title))
+}
+
+pub fn origin(finding: &Finding) -> String {
+    inline(&wording::origin(finding))
 }
 
 fn inline_remark(finding: &Finding) -> String {

@@ -141,6 +141,20 @@ fn colour_marks_the_changed_words() {
 }
 
 #[test]
+fn masked_text_is_never_offered_as_a_replacement() {
+    let masked = crate::checks::mask_text(&format!(
+        "key = 'gh{}_{}'",
+        'p', "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hJ3kM6"
+    ))
+    .into_owned();
+    assert!(applicable_replacement(&sample::critical()).is_some());
+    assert_eq!(
+        applicable_replacement(&Finding { replacement: Some(masked), ..sample::critical() }),
+        None
+    );
+}
+
+#[test]
 fn an_error_is_json_too() {
     let printed = render_error(&Error::new("usage", "no such revision"));
     let error = json!({"code": "usage", "message": "no such revision", "hint": null});
@@ -161,6 +175,8 @@ fn sarif_fits_the_official_schema() {
         path
     };
     let mut check = std::process::Command::new("check-jsonschema");
+    // One of the schema's own patterns has a stray bracket, which strict dialects refuse.
+    check.args(["--regex-variant", "python"]);
     let output = check.args(["--schemafile", &schema]).args(files.map(write)).output().unwrap();
     assert!(output.status.success(), "{output:?}");
 }

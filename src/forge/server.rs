@@ -1,0 +1,167 @@
+//! Where a forge's API is, and which token belongs to it.
+//!
+//! A pasted URL never decides where a token goes: the environment or a remote must name the host.
+
+use std::process::{Command, Stdio};
+
+use ureq::http::Uri;
+
+use crate::environment::Environment;
+
+const GITHUB: &str = "https://github.com";
+const GITLAB: &str = "https://gitlab.com";
+const GITHUB_TOKENS: [&str; 4] =
+    ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
+const ENTERPRISE_TOKENS: &[&str] = GITHUB_TOKENS.split_at(2).0;
+const PUBLIC_TOKENS: &[&str] = GITHUB_TOKENS.split_at(2).1;
+const GITLAB_TOKENS: &[&str] = &["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    GitHub,
+    GitLab,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Server {
+    pub kind: Kind,
+    /// The root of its pages. Like the other URLs, it has no final slash.
+    pub web: String,
+    pub api: String,
+    pub graphql: String,
+    /// The variables whose token it may be sent, in order.
+    pub tokens: &'static [&'static str],
+}
+
+impl Server {
+    /// The servers that the environment names.
+    pub fn named(env: &Environment) -> Vec<Self> {
+        let url = |name: &str| env.var(name).map(root_url);
+        let mut named = Self::of_ci(Kind::GitHub, url("GITHUB_SERVER_URL"), url("GITHUB_API_URL"));
+        for server in &mut named {
+            server.graphql = url("GITHUB_GRAPHQL_URL").unwrap_or(server.graphql.clone());
+            // A job's token is in `GITHUB_TOKEN` on every server.
+            server.tokens =
+                if is_public_github(&server.web) { PUBLIC_TOKENS } else { &GITHUB_TOKENS };
+        }
+        named.extend(url("GH_HOST").map(|web| Self::at(Kind::GitHub, &web)));
+        let gitlab = url("GITLAB_HOST").map(|web| Self::at(Kind::GitLab, &web));
+        let of_job = Self::of_ci(Kind::GitLab, url("CI_SERVER_URL"), url("CI_API_V4_URL"));
+        named.extend(of_job.into_iter().chain(gitlab));
+        named
+    }
+
+    /// An API named alone stands for its own host, and for the public service as a proxy would.
+    fn of_ci(kind: Kind, web: Option<String>, api: Option<String>) -> Vec<Self> {
+        let Some(api) = api else { return web.iter().map(|web| Self::at(kind, web)).collect() };
+        let own_host = api.trim_end_matches("/api/v3").trim_end_matches("/api/v4");
+        let public = if kind == Kind::GitHub { GITHUB } else { GITLAB };
+        let webs = web.as_deref().map_or(vec![public, own_host], |web| vec![web]);
+        webs.into_iter().map(|web| Self::at(kind, web).with_api(api.clone())).collect()
+    }
+
+    /// A server that the environment does not name. `is_remote`: the repository has a remote there.
+    pub fn unnamed(kind: Kind, web: &str, is_remote: bool, named: &[Self]) -> Self {
+        let mut server = Self::at(kind, web);
+        let is_public = is_public_github(web) || web == GITLAB;
+        let is_private = web.starts_with("https://") || is_loopback(web);
+        let is_taken = |other: &Self| other.tokens.iter().any(|name| server.tokens.contains(name));
+        if !(is_public || is_remote && is_private) || named.iter().any(is_taken) {
+            server.tokens = &[];
+        }
+        server
+    }
+
+    fn at(kind: Kind, web: &str) -> Self {
+        let (api, tokens) = match kind {
+            Kind::GitLab => (format!("{web}/api/v4"), GITLAB_TOKENS),
+            Kind::GitHub if is_public_github(web) => {
+                (web.replacen("://", "://api.", 1), PUBLIC_TOKENS)
+            }
+            Kind::GitHub => (format!("{web}/api/v3"), ENTERPRISE_TOKENS),
+        };
+        let (web, graphql) = (web.to_owned(), String::new());
+        Self { kind, web, api: String::new(), graphql, tokens }.with_api(api)
+    }
+
+    fn with_api(self, api: String) -> Self {
+        Self { graphql: format!("{}/graphql", api.trim_end_matches("/v3")), api, ..self }
+    }
+
+    /// The host, with its port if it has one.
+    pub fn host(&self) -> &str {
+        self.web.split('/').nth(2).unwrap_or_default()
+    }
+
+    pub fn token(&self, env: &Environment) -> Option<String> {
+        let from_variable = self.tokens.iter().find_map(|name| env.var(name));
+        from_variable.map(|token| token.trim().to_owned()).or_else(|| self.login_of_gh(env))
+    }
+
+    fn login_of_gh(&self, env: &Environment) -> Option<String> {
+        if self.kind != Kind::GitHub || !self.web.starts_with("https://") {
+            return None;
+        }
+        let mut gh = Command::new(env.find_program("gh")?);
+        // Given these variables, `gh` answers with them for any host at all.
+        gh.env_clear().envs(env.vars().filter(|(name, _)| !GITHUB_TOKENS.contains(name)));
+        gh.args(["auth", "token", "--hostname", self.host()]).stdin(Stdio::null());
+        let output = gh.output().ok().filter(|output| output.status.success())?;
+        Some(String::from_utf8(output.stdout).ok()?.trim().to_owned()).filter(|it| !it.is_empty())
+    }
+
+    /// How to give this server a token.
+    pub fn token_hint(&self) -> String {
+        let host = self.host();
+        match (self.kind, self.tokens.first()) {
+            (Kind::GitHub, Some(name)) => {
+                format!("set {name}, or run `gh auth login --hostname {host}`")
+            }
+            (Kind::GitLab, Some(name)) => format!("set {name} to a token with the `api` scope"),
+            (Kind::GitHub, None) => {
+                format!("if you trust {host}, set GH_HOST={} and its token", self.web)
+            }
+            (Kind::GitLab, None) => {
+                format!("if you trust {host}, set GITLAB_HOST={} and GITLAB_TOKEN", self.web)
+            }
+        }
+    }
+}
+
+fn is_public_github(web: &str) -> bool {
+    web == GITHUB
+        || web.starts_with("https://") && web.ends_with(".ghe.com") && web.matches('/').count() == 2
+}
+
+fn is_loopback(url: &str) -> bool {
+    url.parse::<Uri>()
+        .is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))
+}
+
+/// A URL from a variable, which may hold a bare host.
+fn root_url(value: &str) -> String {
+    let value = value.trim().trim_end_matches('/');
+    let url = match value.contains("://") {
+        true => value.to_owned(),
+        false if is_loopback(&format!("http://{value}")) => format!("http://{value}"),
+        false => format!("https://{value}"),
+    };
+    split_url(&url).map_or(url, |(origin, path)| origin + path.trim_end_matches('/'))
+}
+
+/// The origin of an HTTP URL, in one spelling and without credentials, and its path.
+pub fn split_url(url: &str) -> Option<(String, String)> {
+    let uri: Uri = url.parse().ok()?;
+    let host = uri.host()?.to_ascii_lowercase();
+    let origin = match (uri.scheme_str()?, uri.port_u16()) {
+        (_, None) if matches!(host.trim_start_matches("www."), "github.com" | "gitlab.com") => {
+            format!("https://{}", host.trim_start_matches("www."))
+        }
+        (scheme @ "https", None | Some(443)) | (scheme @ "http", None | Some(80)) => {
+            format!("{scheme}://{host}")
+        }
+        (scheme @ ("http" | "https"), Some(port)) => format!("{scheme}://{host}:{port}"),
+        _ => return None,
+    };
+    Some((origin, uri.path().to_owned()))
+}
