@@ -36,6 +36,9 @@ pub enum Command {
     Rules(super::rules::Args),
     /// Show the cache's size, or clear it
     Cache(super::cache::Args),
+    /// Review every push, with a pre-push hook
+    #[command(subcommand)]
+    Hook(super::hook::Command),
 }
 
 #[derive(Debug, Args)]

@@ -4,6 +4,7 @@ mod args;
 mod cache;
 mod dialogue;
 mod dismiss;
+mod hook;
 mod interrupt;
 mod progress;
 mod pull_request;
@@ -55,6 +56,7 @@ fn dispatch(cli: &Cli, env: &Environment, ui: &Ui) -> Result<u8> {
         Some(Command::Dismiss(args)) => dismiss::run(args, &workspace()?, ui),
         Some(Command::Rules(args)) => rules::run(args, &workspace()?, ui),
         Some(Command::Cache(args)) => cache::run(args, &workspace()?, ui),
+        Some(Command::Hook(command)) => hook::run(command, env, ui),
     }
 }
 

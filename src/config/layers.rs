@@ -48,19 +48,21 @@ pub struct Assignment {
 }
 
 /// Weakest first.
-pub fn read(sources: &Sources) -> Result<Vec<Assignment>> {
-    let mut all = from_user_file(sources.env)?;
-    if let Some(bytes) = sources.repository_file {
-        all.extend(from_file(bytes.to_vec(), &|line| Origin::RepositoryFile { line })?);
-    }
-    all.extend(from_git(sources.git));
-    all.extend(from_variables(sources.env));
-    all.extend(sources.flags.iter().map(|flag| Assignment {
+pub fn read(sources: &Sources) -> [Result<Vec<Assignment>>; 5] {
+    let in_repository =
+        |bytes: &[u8]| from_file(bytes.to_vec(), &|line| Origin::RepositoryFile { line });
+    let from_flag = |flag: &super::Flag| Assignment {
         name: flag.key.to_owned(),
         value: Raw::Text(flag.value.clone()),
         origin: Origin::Flag(flag.name),
-    }));
-    Ok(all)
+    };
+    [
+        from_user_file(sources.env),
+        sources.repository_file.map_or(Ok(Vec::new()), in_repository),
+        Ok(from_git(sources.git)),
+        Ok(from_variables(sources.env).collect()),
+        Ok(sources.flags.iter().map(from_flag).collect()),
+    ]
 }
 
 fn from_user_file(env: &Environment) -> Result<Vec<Assignment>> {

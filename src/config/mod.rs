@@ -60,12 +60,21 @@ pub struct Sources<'a> {
 
 impl Config {
     pub fn load(sources: &Sources) -> Result<Self> {
+        let (config, error) = Self::salvage(sources);
+        error.map_or(Ok(config), Err)
+    }
+
+    /// Every setting that can be read, and the first error among the others.
+    pub fn salvage(sources: &Sources) -> (Self, Option<Error>) {
         let mut config =
             Self { settings: Settings::default(), notices: Vec::new(), origins: BTreeMap::new() };
-        for assignment in layers::read(sources)? {
-            config.assign(assignment, sources)?;
+        let mut errors = Vec::new();
+        for layer in layers::read(sources) {
+            for assignment in layer.map_err(|error| errors.push(error)).unwrap_or_default() {
+                errors.extend(config.assign(assignment, sources).err());
+            }
         }
-        Ok(config)
+        (config, errors.into_iter().next())
     }
 
     /// Where the value of the setting `name` came from.

@@ -9,6 +9,6 @@ mod status;
 
 pub use input::Push;
 pub use install::{Installed, Uninstalled, install, uninstall};
-pub use manager::Manager;
+use manager::Manager;
 pub use program::{MARK, path_clash};
 pub use status::status;

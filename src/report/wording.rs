@@ -288,6 +288,6 @@ fn same_change(report: &Report) -> Option<String> {
     Some(format!("git review{arguments}"))
 }
 
-fn short(commit: &str) -> &str {
+pub fn short(commit: &str) -> &str {
     commit.get(..10).unwrap_or(commit)
 }

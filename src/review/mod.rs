@@ -85,7 +85,7 @@ impl Review<'_> {
         let mut outcome = Outcome { gaps, ..Outcome::default() };
         let mut closed = self.report_checks(&mut outcome);
         match self.client {
-            Some(_) if self.repeats_last_review => self.repeat_last_review(&mut outcome),
+            _ if self.repeats_last_review => self.repeat_last_review(&mut outcome),
             Some(client) => closed.extend(self.waves(client, &mut outcome).await),
             None => {}
         }

@@ -43,6 +43,8 @@ pub struct Options {
     pub dry_run: bool,
     /// Runs the built-in checks alone, even if there is a model.
     pub checks_only: bool,
+    /// No model can be asked, so what was confirmed before stands as it is.
+    pub keeps_standing: bool,
     pub judged_by_base: bool,
     /// In place of the `timeout` setting.
     pub deadline: Option<Instant>,
@@ -83,8 +85,8 @@ impl<'a> Engine<'a> {
         let history = self.store.history(change.scope.branch.as_deref());
         let dismissals =
             [self.store.dismissals(&*self.workspace.judge)?, options.dismissals].concat();
-        let repeats_last_review =
-            history.last.as_ref().zip(self.workspace.repository.as_ref()).is_some_and(
+        let repeats_last_review = options.keeps_standing
+            || history.last.as_ref().zip(self.workspace.repository.as_ref()).is_some_and(
                 |(last, repository)| {
                     reuse::covers(last, &change, &plan, &guidance.judges(client), repository)
                 },
@@ -283,7 +285,7 @@ impl<'a> Engine<'a> {
 }
 
 /// Adds what was found in single commits, unless the change as a whole still has it.
-fn with_history(mut findings: Vec<Finding>, in_history: &[Finding]) -> Vec<Finding> {
+pub(super) fn with_history(mut findings: Vec<Finding>, in_history: &[Finding]) -> Vec<Finding> {
     let is_in_change =
         |old: &&Finding| findings.iter().any(|one| one.path == old.path && one.quote == old.quote);
     let gone: Vec<Finding> = in_history.iter().filter(|old| !is_in_change(old)).cloned().collect();

@@ -3,8 +3,10 @@
 mod after_review;
 mod engine;
 mod intent;
+mod leaks;
 mod notices;
 mod pull_request;
+mod push;
 mod reuse;
 mod workspace;
 
@@ -12,4 +14,5 @@ pub use after_review::after_review;
 pub use engine::{Engine, Options};
 pub use intent::{PlanChoice, read_input};
 pub use pull_request::PullRequest;
+pub use push::{Depth, PendingPush, PushOutcome, RefOutcome};
 pub use workspace::Workspace;

@@ -32,12 +32,26 @@ impl Workspace {
     pub fn open_unjudged(env: &Environment, flags: Vec<Flag>) -> Result<Self> {
         let repository = Repository::discover(env)?;
         let judge = Arc::new(MemorySnapshot::default());
-        let config = load(env, repository.as_ref(), &*judge, &flags)?;
+        let config = load(env, repository.as_ref(), &*judge, &flags, Config::load)?;
         Ok(Self { env: env.clone(), repository, config, judge, flags })
     }
 
+    /// For the hook, which must go on: the settings that can be read, and why some could not.
+    pub fn salvage(env: &Environment, judge: Option<Arc<dyn Snapshot>>) -> (Self, Option<Error>) {
+        let repository = Repository::discover(env).ok().flatten();
+        let judge = judge.or_else(|| repository.as_ref().map(Repository::user_copy));
+        let judge = judge.unwrap_or_else(|| Arc::new(MemorySnapshot::default()));
+        let (config, error) = load(env, repository.as_ref(), &*judge, &[], Config::salvage);
+        (Self { env: env.clone(), repository, config, judge, flags: Vec::new() }, error)
+    }
+
+    /// For commands that need a repository but no settings.
+    pub fn find_repository(env: &Environment) -> Result<Repository> {
+        Repository::discover(env)?.ok_or_else(|| not_a_repository(env))
+    }
+
     pub fn judged_by(self, judge: Arc<dyn Snapshot>) -> Result<Self> {
-        let config = load(&self.env, self.repository.as_ref(), &*judge, &self.flags)?;
+        let config = load(&self.env, self.repository.as_ref(), &*judge, &self.flags, Config::load)?;
         Ok(Self { config, judge, ..self })
     }
 
@@ -47,11 +61,7 @@ impl Workspace {
 
     /// For commands that cannot do without one.
     pub fn repository(&self) -> Result<&Repository> {
-        self.repository.as_ref().ok_or_else(|| {
-            let folder = self.env.current_dir().display();
-            Error::new("not_a_repository", format!("{folder} is not in a git repository"))
-                .hint("run it inside one, or review a diff with `git review --patch <file>`")
-        })
+        self.repository.as_ref().ok_or_else(|| not_a_repository(&self.env))
     }
 
     pub fn store(&self) -> Store {
@@ -59,17 +69,24 @@ impl Workspace {
     }
 }
 
-fn load(
+fn load<T>(
     env: &Environment,
     repository: Option<&Repository>,
     judge: &dyn Snapshot,
     flags: &[Flag],
-) -> Result<Config> {
-    Config::load(&Sources {
+    read: fn(&Sources) -> T,
+) -> T {
+    read(&Sources {
         env,
         repository_file: judge.read(REPOSITORY_FILE).as_deref(),
         repository_root: repository.and_then(Repository::work_dir),
         git: &repository.map(Repository::settings).unwrap_or_default(),
         flags,
     })
+}
+
+fn not_a_repository(env: &Environment) -> Error {
+    let folder = env.current_dir().display();
+    Error::new("not_a_repository", format!("{folder} is not in a git repository"))
+        .hint("run it inside one, or review a diff with `git review --patch <file>`")
 }
