@@ -39,6 +39,10 @@ pub enum Command {
     /// Review every push, with a pre-push hook
     #[command(subcommand)]
     Hook(super::hook::Command),
+    /// Print the completion script for a shell
+    Completions(super::completions::Args),
+    /// Show the manual page; into a pipe, print its source
+    Man,
 }
 
 #[derive(Debug, Args)]

@@ -2,10 +2,12 @@
 
 mod args;
 mod cache;
+mod completions;
 mod dialogue;
 mod dismiss;
 mod hook;
 mod interrupt;
+mod man;
 mod progress;
 mod pull_request;
 mod questions;
@@ -57,6 +59,8 @@ fn dispatch(cli: &Cli, env: &Environment, ui: &Ui) -> Result<u8> {
         Some(Command::Rules(args)) => rules::run(args, &workspace()?, ui),
         Some(Command::Cache(args)) => cache::run(args, &workspace()?, ui),
         Some(Command::Hook(command)) => hook::run(command, env, ui),
+        Some(Command::Completions(args)) => completions::run(args, ui),
+        Some(Command::Man) => man::run(env, ui),
     }
 }
 

@@ -5,12 +5,15 @@ mod servers;
 mod support;
 
 mod benchmarks;
+mod completions;
 mod conventions;
 mod formats;
 mod github;
 mod gitlab;
 mod hook;
 mod hook_managers;
+mod install;
+mod manual;
 mod plans;
 mod push;
 mod push_verdict;
