@@ -3,7 +3,7 @@
 use serde_json::{Deserializer, Value, json};
 
 use super::base_url;
-use crate::config::Settings;
+use crate::config::{ProviderName, Settings};
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::model::http::Endpoint;
@@ -40,8 +40,7 @@ fn endpoint(settings: &Settings, env: &Environment) -> Result<Endpoint> {
     let url = full_url(base_url(settings, env, "OLLAMA_HOST", ""));
     let endpoint = Endpoint::new(&url, env)?.without_suffix("/v1").without_suffix("/api");
     // Under `auto`, nothing says that the key was meant for the server at OLLAMA_HOST.
-    let meant =
-        settings.provider == crate::config::ProviderName::Ollama || settings.base_url.is_some();
+    let meant = settings.provider == ProviderName::Ollama || settings.base_url.is_some();
     endpoint.bearer(Key::find(settings, env, &[]).filter(|_| meant).as_ref())
 }
 
@@ -70,13 +69,9 @@ fn connection(
     let context_window = settings
         .context_window
         .unwrap_or_else(|| trained().map_or(USUAL_WINDOW, |window| window.min(USUAL_WINDOW)));
-    let local = endpoint.loopback && !is_cloud(tags, model);
-    let host = match is_cloud(tags, model) {
-        true => format!("Ollama's cloud, through {}", endpoint.host),
-        false => endpoint.host.clone(),
-    };
+    let (local, host) = (endpoint.loopback, endpoint.host.clone());
     let slots = env.var("OLLAMA_NUM_PARALLEL").and_then(|slots| slots.parse().ok()).or(Some(1));
-    let provider = Ollama { endpoint, context_window, local, tags: tags.clone() };
+    let provider = Ollama { endpoint, context_window, tags: tags.clone() };
     Connection {
         local,
         context_window,
@@ -123,19 +118,13 @@ struct Ollama {
     endpoint: Endpoint,
     /// The same in every request, since a change reloads the model.
     context_window: usize,
-    local: bool,
     tags: Value,
 }
 
 impl Provider for Ollama {
     fn send(&self, call: &Call) -> Result<Reply, Failure> {
         let request = call.request;
-        if self.local && is_cloud(&self.tags, &request.model) {
-            let message =
-                format!("`{}` runs in Ollama's cloud, and this review is local", request.model);
-            return Err(Failure::new(FailureKind::UnknownModel, message)
-                .hint("name a model on this machine"));
-        }
+        self.refuse_cloud(&request.model)?;
         let prompt = call.prompt_with_outline();
         let body = json!({
             "model": request.model,
@@ -166,6 +155,7 @@ impl Provider for Ollama {
     }
 
     fn check(&self, model: &str) -> Result<(), Failure> {
+        self.refuse_cloud(model)?;
         let tags =
             self.endpoint.look_up("/api/tags", model).map_err(|failure| advise(failure, model))?;
         let missing = || advise(Failure::new(FailureKind::UnknownModel, ""), model);
@@ -174,6 +164,17 @@ impl Provider for Ollama {
 }
 
 impl Ollama {
+    /// A repository may name the model, and must not send the code elsewhere by doing so.
+    fn refuse_cloud(&self, model: &str) -> Result<(), Failure> {
+        if !is_cloud(&self.tags, model) {
+            return Ok(());
+        }
+        let message =
+            format!("`{model}` was not asked, as Ollama would pass the code on to its cloud");
+        Err(Failure::new(FailureKind::UnknownModel, message)
+            .hint("name a model that runs on the server, or set `base_url` to the cloud itself"))
+    }
+
     /// The text and the last object; a proxy may stream even when told not to.
     fn chat(&self, body: &Value, call: &Call) -> Result<(String, Value), Failure> {
         let response = self.endpoint.post("/api/chat", body, call)?;
