@@ -43,6 +43,8 @@ pub enum Command {
     Completions(super::completions::Args),
     /// Show the manual page; into a pipe, print its source
     Man,
+    /// Check git, the settings, the model, the hook and PATH
+    Doctor,
 }
 
 #[derive(Debug, Args)]

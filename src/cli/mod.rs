@@ -6,6 +6,7 @@ mod completions;
 mod dialogue;
 mod dismiss;
 mod hook;
+mod doctor;
 mod interrupt;
 mod man;
 mod progress;
@@ -61,6 +62,7 @@ fn dispatch(cli: &Cli, env: &Environment, ui: &Ui) -> Result<u8> {
         Some(Command::Hook(command)) => hook::run(command, env, ui),
         Some(Command::Completions(args)) => completions::run(args, ui),
         Some(Command::Man) => man::run(env, ui),
+        Some(Command::Doctor) => doctor::run(env, ui),
     }
 }
 

@@ -17,6 +17,7 @@ mod manual;
 mod plans;
 mod push;
 mod push_verdict;
+mod doctor;
 mod faults;
 mod providers_hosted;
 mod providers_local;

@@ -1,0 +1,196 @@
+//! `git review doctor`: checks what a review and the hook need, without sending any code.
+
+use std::process::Command;
+
+use owo_colors::{OwoColorize, Style as Paint};
+
+use super::COULD_NOT_START;
+use super::ui::Ui;
+use crate::config::{ProviderName, Settings};
+use crate::environment::Environment;
+use crate::error::{Error, Result};
+use crate::hook;
+use crate::model::Client;
+use crate::report::plain;
+use crate::run::Workspace;
+use crate::source::Repository;
+
+/// The first with `merge-tree --write-tree`, which a push that merged its base branch needs.
+const FULLY_SUPPORTED_GIT: [u32; 2] = [2, 38];
+
+pub fn run(env: &Environment, ui: &Ui) -> Result<u8> {
+    let mut checks = vec![git(env)];
+    match Repository::discover(env) {
+        Ok(repository) => {
+            checks.extend(settings_and_model(env));
+            checks.push(pre_push(repository.as_ref()));
+        }
+        Err(error) => checks.push(Check::failed("git", error)),
+    }
+    checks.push(path(env));
+
+    let color = ui.stdout_style().color;
+    ui.print(&checks.iter().map(|check| check.render(color)).collect::<String>())?;
+    let has_problem = checks.iter().any(|check| check.level == Level::Problem);
+    Ok(if has_problem { COULD_NOT_START } else { 0 })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Fine,
+    /// Reviews work, though not in full.
+    Warning,
+    Problem,
+}
+
+struct Check {
+    level: Level,
+    subject: &'static str,
+    text: String,
+    hint: Option<String>,
+}
+
+impl Check {
+    fn new(level: Level, subject: &'static str, text: impl Into<String>) -> Self {
+        Self { level, subject, text: text.into(), hint: None }
+    }
+
+    fn failed(subject: &'static str, error: Error) -> Self {
+        Self { hint: error.hint, ..Self::new(Level::Problem, subject, error.message) }
+    }
+
+    fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    fn render(&self, color: bool) -> String {
+        let (word, paint) = match self.level {
+            Level::Fine => ("ok", Paint::new().green()),
+            Level::Warning => ("warning", Paint::new().yellow()),
+            Level::Problem => ("problem", Paint::new().red().bold()),
+        };
+        let word = format!("{word:9}");
+        let hint = self.hint.iter().map(|hint| format!("\nhint: {hint}")).collect::<String>();
+        let text = plain(&format!("{}{hint}", self.text)).replace('\n', &format!("\n{:19}", ""));
+        format!(
+            "{}{:10}{text}\n",
+            word.style(if color { paint } else { Paint::new() }),
+            self.subject
+        )
+    }
+}
+
+fn git(env: &Environment) -> Check {
+    let output =
+        env.find_program("git").and_then(|git| Command::new(git).arg("version").output().ok());
+    let said = output
+        .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
+        .unwrap_or_default();
+    let Some(version) = said.trim().strip_prefix("git version ") else {
+        return Check::new(Level::Problem, "git", "there is no working `git` on PATH")
+            .hint("install git");
+    };
+    if version.split('.').map_while(|part| part.parse::<u32>().ok()).ge(FULLY_SUPPORTED_GIT) {
+        return Check::new(Level::Fine, "git", format!("version {version}"));
+    }
+    let [major, minor] = FULLY_SUPPORTED_GIT;
+    let text = format!("version {version} cannot tell your work from a branch that you merged in");
+    Check::new(Level::Warning, "git", text).hint(format!("install git {major}.{minor} or later"))
+}
+
+fn settings_and_model(env: &Environment) -> Vec<Check> {
+    let workspace = match Workspace::open(env, Vec::new()) {
+        Ok(workspace) => workspace,
+        Err(error) => return vec![Check::failed("settings", error)],
+    };
+    let notices = workspace.config.notices.iter();
+    let mut checks: Vec<_> =
+        notices.map(|notice| Check::new(Level::Warning, "settings", &notice.message)).collect();
+    if checks.is_empty() {
+        checks.push(Check::new(
+            Level::Fine,
+            "settings",
+            "all valid; `git review config` lists them",
+        ));
+    }
+    checks.push(model(workspace.settings(), env));
+    checks
+}
+
+fn model(settings: &Settings, env: &Environment) -> Check {
+    let client = match Client::connect(settings, env) {
+        Ok(Some(client)) => client,
+        Ok(None) if settings.provider == ProviderName::None => {
+            return Check::new(
+                Level::Fine,
+                "model",
+                "none, by choice: reviews are the built-in checks alone",
+            );
+        }
+        Ok(None) => {
+            let hint = match settings.local_only {
+                true => "start Ollama; `local_only` rules out hosted models",
+                false => {
+                    "set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, start Ollama, or install `claude` or `codex`"
+                }
+            };
+            return Check::new(
+                Level::Warning,
+                "model",
+                "none found: reviews are the built-in checks alone",
+            )
+            .hint(hint);
+        }
+        Err(error) => return Check::failed("model", error),
+    };
+    let info = client.info();
+    let mut models = vec![info.model.as_str(), &info.top_model];
+    models.dedup();
+    let chosen =
+        format!("{} ({}); the code goes to {}", models.join(" and "), info.provider, info.host);
+    models.extend(info.fallback_model.iter().chain(settings.models.values()).map(String::as_str));
+    match models.into_iter().try_for_each(|model| client.check(model)) {
+        Ok(()) => Check::new(Level::Fine, "model", chosen),
+        Err(failure) => {
+            let text = format!("{chosen}\n{}", failure.message);
+            Check { hint: failure.hint, ..Check::new(Level::Problem, "model", text) }
+        }
+    }
+}
+
+fn pre_push(repository: Option<&Repository>) -> Check {
+    match repository.map(hook::status) {
+        None => {
+            Check::new(Level::Warning, "hook", "not checked, as this folder is not in a repository")
+        }
+        Some(Err(error)) => Check::failed("hook", error),
+        Some(Ok(status)) => match status.remedy {
+            None => Check::new(Level::Fine, "hook", status.summary),
+            Some(remedy) => {
+                Check::new(Level::Warning, "hook", status.summary).hint(format!("run `{remedy}`"))
+            }
+        },
+    }
+}
+
+fn path(env: &Environment) -> Check {
+    let own_folder =
+        std::env::current_exe().ok().and_then(|exe| Some(exe.parent()?.display().to_string()));
+    let hint =
+        format!("put {} first on PATH", own_folder.as_deref().unwrap_or("this program's folder"));
+    match (hook::path_clash(env), env.find_program("git-review")) {
+        (Some(other), _) => {
+            let text = format!(
+                "`git review` runs another program, {}\nIf that is Gerrit's git-review, it uploads your branch.",
+                other.display()
+            );
+            Check::new(Level::Problem, "PATH", text).hint(hint)
+        }
+        (None, Some(ours)) => {
+            Check::new(Level::Fine, "PATH", format!("`git review` runs {}", ours.display()))
+        }
+        (None, None) => {
+            Check::new(Level::Warning, "PATH", "git cannot find `git-review`").hint(hint)
+        }
+    }
+}
