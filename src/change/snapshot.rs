@@ -19,6 +19,11 @@ pub trait Snapshot: Send + Sync {
         self.list().iter().filter_map(in_folder).collect()
     }
 
+    /// The path that `read` ends at, in a snapshot that follows links.
+    fn target(&self, _path: &str) -> Option<String> {
+        None
+    }
+
     /// A file's decoded text, or `None` if it is missing or binary.
     fn text(&self, path: &str) -> Option<String> {
         super::decode(self.read(path)?, super::has_source_extension(path))

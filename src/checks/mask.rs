@@ -127,7 +127,9 @@ impl Masked {
     fn is_readable(&self, path: &str) -> bool {
         // Another spelling of a hidden name must not find the file.
         let is_plain = path.split('/').all(|part| !matches!(part, "" | "." | ".."));
-        is_plain && !is_secret_file(path) && !self.hidden.contains(path)
+        let is_secret = |path: &str| is_secret_file(path) || self.hidden.contains(path);
+        // A repository can make `AGENTS.md` a link to the user's own `.env`.
+        is_plain && !is_secret(path) && !self.inner.target(path).is_some_and(|to| is_secret(&to))
     }
 }
 
@@ -146,7 +148,8 @@ impl Snapshot for Masked {
 
     fn text(&self, path: &str) -> Option<String> {
         let text = self.is_readable(path).then(|| self.inner.text(path))??;
-        Some(match masked(&text, Notation::of(path)) {
+        let notation = Notation::of(self.inner.target(path).as_deref().unwrap_or(path));
+        Some(match masked(&text, notation) {
             Cow::Owned(masked) => masked,
             Cow::Borrowed(_) => text,
         })

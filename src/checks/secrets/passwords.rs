@@ -108,7 +108,10 @@ fn is_harmless(name: &str, value: &str) -> bool {
         value.starts_with([' ', '+', ',', ')', ';']) && value.ends_with([' ', '+', ',', '(']);
     let is_keyword = ["true", "false", "null", "none", "string", "required", "optional"]
         .iter()
-        .any(|word| value.eq_ignore_ascii_case(word));
+        .any(|word| value.trim_end_matches(',').eq_ignore_ascii_case(word));
+    // A dependency such as `rpassword = "7.3"`.
+    let is_version =
+        value.contains('.') && value.chars().all(|c| c.is_ascii_digit() || ".^~=".contains(c));
     value.len() < 4
         || is_reference(value)
         || is_own_name
@@ -117,6 +120,7 @@ fn is_harmless(name: &str, value: &str) -> bool {
         || is_place
         || is_between_strings
         || is_keyword
+        || is_version
 }
 
 /// A template's slot or a variable, which a reviewer needs to see; or what is already masked.
@@ -172,6 +176,7 @@ mod tests {
             "password = read_password()",
             "login(user, password=password)",
             "pub password: String,",
+            "rpassword = \"7.3.1\"",
             "password = \"\"",
             "KEY_PASSWORD = \"password\"",
             "password_field = \"login-pw\"",

@@ -130,6 +130,10 @@ impl Snapshot for TreeJudge {
         self.0.repository.object_on_demand(item.id).ok()
     }
 
+    fn target(&self, path: &str) -> Option<String> {
+        self.follow(&path_bytes(path)).map(|(reached, _)| path_text(&reached))
+    }
+
     fn list(&self) -> &[Entry] {
         self.0.list()
     }

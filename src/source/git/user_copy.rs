@@ -79,6 +79,11 @@ impl Snapshot for UserCopy {
         }
     }
 
+    fn target(&self, path: &str) -> Option<String> {
+        let real = self.located(path)?;
+        Some(path_text(real.strip_prefix(&self.root).ok()?.as_os_str().as_encoded_bytes()))
+    }
+
     fn list(&self) -> &[Entry] {
         self.listing.get_or_init(|| self.entries().unwrap_or_default())
     }
