@@ -45,6 +45,8 @@ pub enum Command {
     Man,
     /// Check git, the settings, the model, the hook and PATH
     Doctor,
+    /// Show every setting, its value and where that came from
+    Config,
 }
 
 #[derive(Debug, Args)]

@@ -3,12 +3,14 @@
 mod args;
 mod cache;
 mod completions;
+mod config;
 mod dialogue;
 mod dismiss;
 mod doctor;
 mod hook;
 mod interrupt;
 mod man;
+mod outside;
 mod progress;
 mod pull_request;
 mod questions;
@@ -63,6 +65,7 @@ fn dispatch(cli: &Cli, env: &Environment, ui: &Ui) -> Result<u8> {
         Some(Command::Completions(args)) => completions::run(args, ui),
         Some(Command::Man) => man::run(env, ui),
         Some(Command::Doctor) => doctor::run(env, ui),
+        Some(Command::Config) => config::run(&workspace()?.config, ui),
     }
 }
 

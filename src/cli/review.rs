@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::args::ReviewArgs;
 use super::progress::Display;
 use super::ui::Ui;
-use super::{interrupt, pull_request, questions, walk};
+use super::{interrupt, outside, pull_request, questions, walk};
 use crate::change::{Change, decode};
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
@@ -19,6 +19,9 @@ use crate::source::{Selection, Target};
 use crate::triage::Mode;
 
 pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
+    if args.what.p4 == Some(None) {
+        return outside::list_changelists(env, ui);
+    }
     let started = Instant::now();
     let display = Arc::new(Display::new(ui));
     interrupt::watch(ui, &display);
@@ -94,6 +97,9 @@ fn find_change(args: &ReviewArgs, env: &Environment, can_ask: bool) -> Result<(W
         true => Workspace::open_unjudged(env, flags)?,
         false => Workspace::open(env, flags)?,
     };
+    if let Some(change) = outside::change(what, &workspace)? {
+        return Ok((workspace.judged_by(change.judge.clone())?, change));
+    }
     let repository = workspace.repository()?.clone();
     let mut selection = Selection {
         target: match what {

@@ -249,6 +249,19 @@ fn credentials_are_never_repeated() {
 }
 
 #[test]
+fn the_manual_lists_every_key() {
+    let row = |key: &Key| {
+        let default = key.shown(&Settings::default()).map(|value| format!("`{value}`"));
+        let Key { name, help, .. } = key;
+        let (default, takes) = (default.unwrap_or_default(), key.takes());
+        format!("| `{name}` | {default} | {help} Takes {takes}. | {} |\n", key.in_repository())
+    };
+    let table: String = KEYS.iter().map(row).collect();
+    let manual = include_str!("../../docs/settings.md");
+    assert!(manual.ends_with(&format!("|---|\n{table}")), "end docs/settings.md with:\n{table}");
+}
+
+#[test]
 fn a_file_saved_on_windows_reads_the_same() {
     let text = "version = 1\nmax_files = 1_000\n[hook]\non_incomplete = \"block\"\n";
     let windows = repository(&format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();

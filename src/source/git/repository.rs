@@ -199,11 +199,18 @@ fn settings_in(section: gix::config::file::SectionRef<'_>) -> Vec<GitSetting> {
         Some(path) => path.display().to_string(),
         None => "git -c".to_owned(),
     };
+    let mut seen = std::collections::BTreeMap::new();
     let setting = |name: String| {
+        // A list repeats its name, once for each value.
+        let name = name.to_ascii_lowercase();
+        let nth = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(0);
         // A name with no `=` after it is git's short way to say true.
-        let value = section.value_implicit(&name)?.unwrap_or_else(|| "true".into());
+        let value = match section.value_implicit(&name)? {
+            Some(last) => section.values(&name).into_iter().nth(nth).unwrap_or(last),
+            None => "true".into(),
+        };
         Some(GitSetting {
-            key: format!("{prefix}.{}", name.to_ascii_lowercase()),
+            key: format!("{prefix}.{name}"),
             value: value.to_str_lossy().into_owned(),
             origin: origin.clone(),
         })

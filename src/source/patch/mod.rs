@@ -36,15 +36,26 @@ pub fn change(bytes: Vec<u8>, name: &str, repository: Option<&Repository>) -> Re
     let copied: Vec<String> = sections.iter().filter_map(Section::copied_from).collect();
     let mut files: Vec<FileChange> = sections.into_iter().map(|s| file_of(s, &*tree)).collect();
     files.sort_by(|a, b| a.path.cmp(&b.path));
+    // An empty patch is also what a failed command in a pipe leaves.
+    let empty =
+        files.is_empty().then(|| Notice::new("empty_patch", format!("{name} holds no change")));
     Ok(Change {
         scope: Scope::new(ScopeKind::Patch, label(name, patch.messages.len())),
-        notices: repository.and_then(|_| hunks_only(&files)).into_iter().collect(),
+        notices: empty
+            .or_else(|| repository.and_then(|_| hunks_only(&files)))
+            .into_iter()
+            .collect(),
         snapshot: Arc::new(Overlay::new(tree, &files, &copied)),
         judge,
         files,
         messages: patch.messages,
         description: patch.preamble,
     })
+}
+
+/// The change's judge with the change undone, for a checkout that may already have it applied.
+pub fn judge_before(change: &Change) -> Arc<dyn Snapshot> {
+    Arc::new(Overlay::undoing(change.judge.clone(), &change.files))
 }
 
 /// What is wrong with a patch, and at which of its lines.

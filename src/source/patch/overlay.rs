@@ -20,6 +20,13 @@ impl Overlay {
         let changed = left.chain(files.iter().map(|file| (file.path.clone(), file.new.clone())));
         Self { under, changed: changed.collect(), entries: OnceLock::new() }
     }
+
+    pub fn undoing(under: Arc<dyn Snapshot>, files: &[FileChange]) -> Self {
+        let made = files.iter().map(|file| (file.path.clone(), None));
+        let earlier = |file: &FileChange| file.old_path.as_ref().unwrap_or(&file.path).clone();
+        let changed = made.chain(files.iter().map(|file| (earlier(file), file.old.clone())));
+        Self { under, changed: changed.collect(), entries: OnceLock::new() }
+    }
 }
 
 impl Snapshot for Overlay {
@@ -28,6 +35,23 @@ impl Snapshot for Overlay {
             Some(text) => text.as_ref().map(|text| text.as_bytes().to_vec()),
             None => self.under.read(path),
         }
+    }
+
+    fn target(&self, path: &str) -> Option<String> {
+        self.under.target(path).filter(|_| !self.changed.contains_key(path))
+    }
+
+    /// Asks only about this folder, since listing a whole tree can be slow.
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        let mut names: BTreeSet<String> = self.under.names_in(folder).into_iter().collect();
+        for (path, text) in &self.changed {
+            match path.rsplit_once('/').unwrap_or(("", path)) {
+                (parent, _) if parent != folder => false,
+                (_, name) if text.is_some() => names.insert(name.to_owned()),
+                (_, name) => names.remove(name),
+            };
+        }
+        names.into_iter().collect()
     }
 
     fn list(&self) -> &[Entry] {

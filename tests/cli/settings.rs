@@ -1,0 +1,71 @@
+//! Layered settings, and `git review config`.
+
+use crate::support::{Model, Repo, fake_token, notices, paths};
+
+/// The line of `git review config` for one setting, with single spaces.
+fn shown(repo: &Repo, name: &str) -> String {
+    let listing = repo.run(&["config"]).exits(0).stdout;
+    let line = listing.lines().find(|line| line.starts_with(&format!("{name} = "))).unwrap();
+    line.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn config_shows_each_value_and_its_origin() {
+    let mut repo = Repo::new();
+    repo.write("../home/.config/git-review/config.toml", "tone = 'blunt'\nmax_files = 1\n");
+    repo.write(".git-review.toml", "# ours\nmax_files = 20\n");
+    repo.git(&["config", "--add", "review.exclude", "vendor/**"]);
+    repo.git(&["config", "--add", "review.exclude", "*.pb.go"]);
+    repo.set_var("GIT_REVIEW_HOOK_TIMEOUT", "60");
+    assert!(shown(&repo, "tone").ends_with("git-review/config.toml:1"));
+    assert_eq!(shown(&repo, "max_files"), "max_files = 20 # .git-review.toml:2");
+    assert!(
+        shown(&repo, "exclude").starts_with(r#"exclude = ["vendor/**", "*.pb.go"] # git config"#)
+    );
+    assert_eq!(shown(&repo, "hook.timeout"), "hook.timeout = 60 # GIT_REVIEW_HOOK_TIMEOUT");
+    repo.dir = repo.root.join("home");
+    assert_eq!(shown(&repo, "max_cost"), "max_cost = 5 # default");
+}
+
+#[test]
+fn config_shows_no_credential() {
+    let mut repo = Repo::new();
+    repo.set_var("GIT_REVIEW_API_KEY", "plain-words");
+    repo.set_var("GIT_REVIEW_BASE_URL", "http://me:plain-words@127.0.0.1/v1?key=plain-words");
+    repo.set_var("GIT_REVIEW_COMMAND", &format!("ask --with {}", fake_token(1)));
+    let said = repo.run(&["config"]).exits(0).both();
+    assert!(!said.contains("plain-words") && !said.contains(&fake_token(1)), "{said}");
+}
+
+#[test]
+fn a_repository_tunes_a_review_but_cannot_redirect_it_or_run_a_command() {
+    let mut repo = Repo::new();
+    let other = Model::start();
+    repo.unset_var("GIT_REVIEW_BASE_URL");
+    repo.write(
+        "../home/.config/git-review/config.toml",
+        format!("base_url = '{}'", repo.model.url()),
+    );
+    let theirs =
+        format!("base_url = '{}'\nafter_review = 'touch ran'\nexclude = 'gen/**'", other.url());
+    repo.given(&[(".git-review.toml", &theirs)]);
+    repo.commit(&[("a.py", "a = 1\n"), ("gen/b.py", "b = 1\n")]);
+    let report = repo.review(&[], 0);
+    assert_eq!(
+        (paths(&report, "reviewed"), paths(&report, "skipped")),
+        (vec!["a.py"], vec!["gen/b.py"])
+    );
+    assert_eq!(notices(&report), ["setting_ignored"; 2]);
+    assert!(other.requests().is_empty() && !repo.dir.join("ran").exists());
+}
+
+#[test]
+fn a_bad_value_stops_the_review_and_an_unknown_name_does_not() {
+    let repo = Repo::new();
+    repo.commit(&[(".git-review.toml", "\nmin_confidence = 'high'\n")]);
+    let message = repo.refused(&[]);
+    assert!(message.contains(".git-review.toml:2") && message.contains("0 to 100"), "{message}");
+    repo.commit(&[(".git-review.toml", "exclud = []\n")]);
+    assert!(repo.run(&[]).exits(0).stderr.contains("did you mean `exclude`?"));
+    assert!(repo.refused(&["--jobs", "0"]).contains("--jobs"));
+}
