@@ -18,8 +18,6 @@ pub struct NewCommits {
     pub commits: Vec<ObjectId>,
     /// Their parents that are known.
     pub boundary: Vec<ObjectId>,
-    /// One of them has parents that this shallow clone lacks.
-    pub is_cut_off: bool,
 }
 
 impl Repository {
@@ -157,7 +155,6 @@ impl Walk {
         let mut boundary: Vec<_> = parents.filter(|id| self.known.contains(*id)).copied().collect();
         boundary.sort_unstable();
         boundary.dedup();
-        let is_cut_off = commits.iter().any(|id| self.seen[id].is_cut_off);
-        NewCommits { commits, boundary, is_cut_off }
+        NewCommits { commits, boundary }
     }
 }

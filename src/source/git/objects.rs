@@ -8,12 +8,13 @@ use super::{Repository, unreadable};
 use crate::change::decode;
 use crate::error::{Error, Result};
 
-/// Git calls anything larger binary without looking inside.
+/// Git calls anything larger binary without looking inside, and gix is told not to read it.
 pub const HUGE_BYTES: u64 = 512 << 20;
 
 /// Why a file's contents are not to be had.
 #[derive(Clone, Debug)]
 pub enum Absent {
+    /// Too large to hold, and taken for binary data.
     Huge,
     Unreadable(String),
 }
@@ -120,10 +121,11 @@ impl Repository {
         if let Some(contents) = self.work_tree_contents(item.id) {
             return contents;
         }
-        if self.with(|git| git.find_header(item.id).is_ok_and(|it| it.size() > HUGE_BYTES)) {
-            return Err(Absent::Huge);
-        }
-        self.object(item.id).map_err(|error| Absent::Unreadable(error.message))
+        let is_huge =
+            || self.with(|git| git.find_header(item.id).is_ok_and(|it| it.size() > HUGE_BYTES));
+        self.object(item.id).map_err(|error| {
+            if is_huge() { Absent::Huge } else { Absent::Unreadable(error.message) }
+        })
     }
 
     /// In a partial clone, gets those of `ids` that are not here, in one request.

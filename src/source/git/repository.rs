@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use gix::bstr::ByteSlice;
 
+use super::objects::HUGE_BYTES;
 use super::program::Program;
 use super::refs::{Refs, StoredRefs};
 use super::unreadable;
@@ -187,6 +188,7 @@ fn open_options(options: gix::open::Options, env: &Environment) -> gix::open::Op
             // For each thread. Searching a whole tree gains nothing from more.
             "core.deltaBaseCacheLimit=8m",
             "gitoxide.objects.cacheLimit=0",
+            &format!("gitoxide.objects.allocLimit={HUGE_BYTES}"),
         ])
 }
 

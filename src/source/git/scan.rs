@@ -3,10 +3,11 @@
 //! A line counts as added if no parent's version of the file has it there. That takes no real
 //! diff, and a line that only moved was published, or is found, with an earlier commit.
 
-use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
+use gix::diff::blob::Interner;
 use rayon::prelude::*;
 
 use super::Repository;
@@ -16,8 +17,10 @@ use crate::change::{Edit, FileChange, Hunk, LineKind, has_source_extension};
 use crate::error::{Error, Result};
 use crate::source::diff::{CONTEXT_LINES, Text};
 
-/// Neighbouring commits share most of their objects, so a thread takes a run of them.
-const RUN_COMMITS: usize = 256;
+/// Bounds the memory that the list of files to read takes.
+const BATCH_COMMITS: usize = 16_384;
+/// Neighbours share most of their objects, so a thread takes a run of commits, or of files.
+const RUN_LENGTH: usize = 256;
 
 /// A file that a commit has and none of its parents do.
 struct Novel {
@@ -25,6 +28,12 @@ struct Novel {
     item: Item,
     /// What each parent has at that path.
     earlier: Vec<Option<Item>>,
+}
+
+/// A commit's tree, and its parents' trees. A root commit has the empty one.
+struct Trees {
+    own: ObjectId,
+    parents: Vec<Option<ObjectId>>,
 }
 
 impl Repository {
@@ -36,55 +45,55 @@ impl Repository {
         commits: &[String],
         visit: &(dyn Fn(&str, &FileChange) + Sync),
     ) -> Result<()> {
+        let failure = OnceLock::new();
+        let fail = |error| drop(failure.set(error));
         let read = self.commit_reader()?;
-        let with_parents = |name: &str| -> Result<(Commit, Vec<Option<ObjectId>>)> {
-            let unknown = |_| Error::new("unknown_revision", format!("`{name}` is no commit id"));
-            let commit = read(name.parse().map_err(unknown)?)?;
-            let trees = commit.parents.iter().map(|&id| Ok(Some(read(id)?.tree)));
-            let trees = trees.collect::<Result<_>>()?;
-            Ok((commit, trees))
-        };
-        let mut fetched = Ok(());
-        if !self.promisor_remotes().is_empty() {
-            let compared = commits.iter().filter_map(|name| with_parents(name).ok()).flat_map(
-                |(commit, parents)| {
-                    let parents = if parents.is_empty() { vec![None] } else { parents };
-                    parents
-                        .into_iter()
-                        .filter_map(move |old| self.compare_trees(old, Some(commit.tree), b"").ok())
-                },
-            );
-            fetched = self
-                .fetch_missing(compared.flatten().flat_map(|it| it.blobs().collect::<Vec<_>>()));
+        for batch in commits.chunks(BATCH_COMMITS) {
+            let batch: Vec<_> = (batch.par_iter().with_min_len(RUN_LENGTH))
+                .filter_map(|name| Some((name, trees_of(name, &read).map_err(fail).ok()?)))
+                .collect();
+            self.fetch_missing(batch.iter().flat_map(|(_, trees)| self.changed_blobs(trees)))
+                .unwrap_or_else(fail);
+            let mut files: Vec<_> = (batch.par_iter().with_min_len(RUN_LENGTH))
+                .flat_map_iter(|(name, trees)| {
+                    let files = self.files_of(trees).map_err(fail).unwrap_or_default();
+                    files.into_iter().map(move |file| (name, file))
+                })
+                .collect();
+            // A pack stores one version of a file as a change to the next. Read in that order,
+            // each costs one step and not a whole chain.
+            files.sort_by(|(_, one), (_, other)| one.path.cmp(&other.path));
+            files.par_chunks(RUN_LENGTH).with_max_len(1).for_each(|run| {
+                let mut last = None;
+                for (name, file) in run {
+                    let found = self.added_lines(file, &mut last).map_err(fail).ok().flatten();
+                    found.inspect(|file| visit(name, file));
+                }
+            });
         }
-        let scan = |name: &String| {
-            let (commit, parents) = with_parents(name)?;
-            self.scan_commit(commit.tree, &parents, &|file| visit(name, file))
-        };
-        let runs = commits.par_chunks(RUN_COMMITS).with_max_len(1);
-        let outcome = runs.flat_map_iter(|run| run.iter().map(scan)).reduce(|| Ok(()), Result::and);
-        outcome.map_err(|error| fetched.err().unwrap_or(error))
+        failure.into_inner().map_or(Ok(()), Err)
     }
 
-    fn scan_commit(
-        &self,
-        tree: ObjectId,
-        parents: &[Option<ObjectId>],
-        visit: &(dyn Fn(&FileChange) + Sync),
-    ) -> Result<()> {
-        let parents = if parents.is_empty() { &[None] } else { parents };
-        let mut files = self.novel_files(tree, parents)?;
+    fn changed_blobs(&self, trees: &Trees) -> Vec<ObjectId> {
+        let compare =
+            |&parent| self.compare_trees(parent, Some(trees.own), b"").unwrap_or_default();
+        let deltas: Vec<_> = trees.parents.iter().flat_map(compare).collect();
+        deltas.iter().flat_map(Delta::blobs).collect()
+    }
+
+    fn files_of(&self, Trees { own, parents }: &Trees) -> Result<Vec<Novel>> {
+        let mut files = self.novel_files(*own, parents)?;
         for (side, &parent) in parents.iter().enumerate() {
             if parent.is_some() && files.iter().any(|file| file.earlier[side].is_none()) {
                 self.follow_renames(
                     &mut files,
                     side,
-                    &self.compare_trees(parent, Some(tree), b"")?,
+                    &self.compare_trees(parent, Some(*own), b"")?,
                 );
             }
         }
-        let scan = |file: &Novel| self.added_lines(file).map(|found| found.iter().for_each(visit));
-        files.par_iter().with_min_len(16).map(scan).reduce(|| Ok(()), Result::and)
+        files.retain(|file| file.earlier.iter().flatten().all(|old| old.id != file.item.id));
+        Ok(files)
     }
 
     /// A folder that is the same in any one parent is not opened, which makes merges cheap.
@@ -129,10 +138,12 @@ impl Repository {
         }
     }
 
-    fn added_lines(&self, file: &Novel) -> Result<Option<FileChange>> {
-        if file.earlier.iter().flatten().any(|old| old.id == file.item.id) {
-            return Ok(None);
-        }
+    /// `last` holds the older version that was read last, which is often the next newer one.
+    fn added_lines(
+        &self,
+        file: &Novel,
+        last: &mut Option<(ObjectId, Text)>,
+    ) -> Result<Option<FileChange>> {
         let path = path_text(&file.path);
         let text = |item: Item| match self.contents(item) {
             Ok(bytes) => Ok(Text::decode(bytes, has_source_extension(&path))),
@@ -141,11 +152,16 @@ impl Repository {
                 Err(Error::new("missing_object", format!("cannot read {path}: {why}")))
             }
         };
-        let Some(new) = text(file.item)? else { return Ok(None) };
+        let new = match last.take() {
+            Some((id, text)) if id == file.item.id => Some(text),
+            _ => text(file.item)?,
+        };
+        let Some(new) = new else { return Ok(None) };
         let mut added: Option<Vec<usize>> = None;
         for old in &file.earlier {
-            let old = old.map(text).transpose()?.flatten().unwrap_or_default();
-            let mut lines = lines_not_in(old.bytes(), new.bytes());
+            *last = old.map(|old| Ok(text(old)?.map(|text| (old.id, text)))).transpose()?.flatten();
+            let old = last.as_ref().map_or(&[][..], |(_, text)| text.bytes());
+            let mut lines = lines_not_in(old, new.bytes());
             lines.retain(|line| {
                 added.as_ref().is_none_or(|so_far| so_far.binary_search(line).is_ok())
             });
@@ -160,6 +176,14 @@ impl Repository {
     }
 }
 
+fn trees_of(name: &str, read: impl Fn(ObjectId) -> Result<Commit>) -> Result<Trees> {
+    let unknown = |_| Error::new("unknown_revision", format!("`{name}` is no commit id"));
+    let commit = read(name.parse().map_err(unknown)?)?;
+    let parents = commit.parents.iter().map(|&id| Ok(Some(read(id)?.tree)));
+    let parents: Vec<_> = parents.collect::<Result<_>>()?;
+    Ok(Trees { own: commit.tree, parents: if parents.is_empty() { vec![None] } else { parents } })
+}
+
 /// The lines of `new`, counted from 0, that the changed stretch of `old` does not have.
 fn lines_not_in(old: &[u8], new: &[u8]) -> Vec<usize> {
     let same = shared_length(old.chunks(64), new.chunks(64));
@@ -169,10 +193,12 @@ fn lines_not_in(old: &[u8], new: &[u8]) -> Vec<usize> {
     let tail =
         new_rest[new_rest.len() - same..].find_byte(b'\n').map_or(0, |newline| same - newline - 1);
 
-    let known: HashSet<&[u8]> = old_rest[..old_rest.len() - tail].lines().collect();
+    let mut known = Interner::new((old_rest.len() - tail) / 32);
+    old_rest[..old_rest.len() - tail].lines().for_each(|line| _ = known.intern(line));
+    let old_lines = known.num_tokens();
     let first = memchr::memchr_iter(b'\n', &new[..start]).count();
     let lines = new_rest[..new_rest.len() - tail].lines().zip(first..);
-    lines.filter(|(line, _)| !known.contains(line)).map(|(_, number)| number).collect()
+    lines.filter(|&(line, _)| known.intern(line).0 >= old_lines).map(|(_, number)| number).collect()
 }
 
 /// How many bytes lie in the equal blocks with which both begin.
