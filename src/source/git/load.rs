@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::Repository;
 use super::attributes::Attributes;
 use super::delta::{Delta, Item, path_text};
-use super::objects::{Absent, HUGE_BYTES};
+use super::objects::Absent;
 use super::rename::Paired;
 use super::resolved::Resolved;
 use super::snapshot::TreeSnapshot;
@@ -86,9 +86,7 @@ impl Repository {
             match self.contents(item) {
                 Ok(bytes) => Text::decode(bytes, is_text.is_some()).ok_or(Content::Binary),
                 Err(Absent::Huge) if is_text.is_none() => Err(Content::Binary),
-                Err(Absent::Huge) => {
-                    Err(Content::Unreadable(format!("larger than {} MB", HUGE_BYTES >> 20)))
-                }
+                Err(Absent::Huge) => Err(Content::Unreadable("too large to read".to_owned())),
                 Err(Absent::Unreadable(reason)) => Err(Content::Unreadable(reason)),
             }
         };

@@ -1,6 +1,7 @@
 //! How the files on disk differ from the index.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
@@ -19,10 +20,12 @@ use super::delta::{Delta, Item, compose, split_path};
 use super::index::staged_item;
 use super::objects::{Absent, HUGE_BYTES};
 use super::{Repository, unreadable};
+use crate::change::{decode, has_source_extension};
 use crate::error::Result;
 
 /// Enough work to pay for the filters that each batch sets up.
 const BATCH_FILES: usize = 256;
+const LARGE_BYTES: u64 = 8 << 20;
 
 /// The uncommitted work. A bare repository has none.
 #[derive(Default)]
@@ -183,6 +186,9 @@ impl<'a> Disk<'a> {
         let (mode, contents) = match self.locate(path) {
             Ok((file, metadata)) => match self.mode(&metadata, indexed_mode)? {
                 Item::SUBMODULE => return submodule_head(&file).or(indexed),
+                mode if indexed.is_none() && is_large_binary(&file, &metadata) => {
+                    (mode, Err(Absent::Huge))
+                }
                 mode => (mode, self.read(path, &file, &metadata).map_err(absent)),
             },
             Err(error) if is_missing(&error) => return None,
@@ -240,7 +246,7 @@ impl<'a> Disk<'a> {
         };
         let mut bytes = Vec::new();
         filters
-            .convert_to_git(std::fs::File::open(file)?, &path.to_path_lossy(), self.index)
+            .convert_to_git(File::open(file)?, &path.to_path_lossy(), self.index)
             .map_err(io::Error::other)?
             .take(HUGE_BYTES + 1)
             .read_to_end(&mut bytes)?;
@@ -255,6 +261,16 @@ impl<'a> Disk<'a> {
 fn filters<'a>(git: &'a gix::Repository, index: &State) -> gix::Result<gix::filter::Pipeline<'a>> {
     let attributes = git.attributes_only(index, Source::WorktreeThenIdMapping)?;
     gix::filter::Pipeline::new(git, attributes.detach())
+}
+
+/// Spares reading and holding the data sets and builds that lie untracked in a work tree.
+fn is_large_binary(file: &Path, metadata: &Metadata) -> bool {
+    let is_binary = || {
+        let mut start = Vec::new();
+        let read = File::open(file).and_then(|file| file.take(8000).read_to_end(&mut start));
+        read.is_ok() && decode(start, has_source_extension(&file.to_string_lossy())).is_none()
+    };
+    metadata.is_file() && metadata.len() > LARGE_BYTES && is_binary()
 }
 
 fn submodule_head(folder: &Path) -> Option<Item> {

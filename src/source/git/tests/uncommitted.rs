@@ -137,3 +137,12 @@ fn an_unresolved_merge_is_named_and_its_markers_are_reviewed() {
     let change = repo.assert_agrees("--uncommitted", "HEAD");
     assert!(change.files[0].new.as_ref().unwrap().contains("theirs"));
 }
+
+#[test]
+fn a_large_untracked_binary_is_listed_but_not_held() {
+    let repo = Scratch::new();
+    std::fs::File::create(repo.root.join("data.bin")).unwrap().set_len(64 << 20).unwrap();
+    let change = repo.review("--uncommitted");
+    assert_eq!(change.files[0].content, crate::change::Content::Binary);
+    assert_eq!(change.snapshot.read("data.bin"), None);
+}
