@@ -111,6 +111,8 @@ fn find_change(args: &ReviewArgs, env: &Environment, can_ask: bool) -> Result<(W
         },
         arguments: what.arguments.clone(),
         paths: what.paths.clone(),
+        // Clap does not report a `--` that has nothing after it.
+        is_separated: std::env::args_os().any(|word| word == "--"),
         base_flag: what.base.clone(),
         base_setting: workspace.settings().base.clone(),
         judge_from_base: env.is_ci(),

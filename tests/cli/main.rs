@@ -27,4 +27,5 @@ mod providers_rig;
 mod push;
 mod push_verdict;
 mod settings;
+mod scope;
 mod usage;

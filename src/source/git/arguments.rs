@@ -12,7 +12,7 @@ pub struct Arguments<'a> {
 impl Repository {
     pub(super) fn arguments<'a>(&self, selection: &'a Selection) -> Result<Arguments<'a>> {
         let mut words: Vec<&str> = selection.arguments.iter().map(String::as_str).collect();
-        let is_separated = !selection.paths.is_empty();
+        let is_separated = selection.is_separated || !selection.paths.is_empty();
         let revision = match words.first().copied() {
             Some(first) if is_separated || self.is_revision(first)? => Some(words.remove(0)),
             _ => None,

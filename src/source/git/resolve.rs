@@ -20,6 +20,8 @@ pub struct Selection {
     pub arguments: Vec<String>,
     /// What came after `--`.
     pub paths: Vec<String>,
+    /// There was a `--`, even with nothing after it, so no argument before it is a path.
+    pub is_separated: bool,
     pub base_flag: Option<String>,
     pub base_setting: Option<String>,
     /// So that a change cannot edit its own judge.
