@@ -7,6 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -29,9 +30,12 @@ const REPOSITORY_VARIABLES: &[&str] = &[
 ];
 
 static LEASHES: Mutex<Vec<Weak<Leash>>> = Mutex::new(Vec::new());
+static EXITING: AtomicBool = AtomicBool::new(false);
 
-/// Ends every program that is still running, with the processes that it started.
+/// For just before this process exits: ends every program with the processes that it started,
+/// and lets no other start.
 pub fn stop_programs() {
+    EXITING.store(true, Ordering::SeqCst);
     for leash in lock(&LEASHES).iter().filter_map(Weak::upgrade) {
         leash.cut();
     }
@@ -76,7 +80,7 @@ impl Leash {
 
     fn spawn(&self, command: &mut Command, scratch: &Path) -> io::Result<Option<Child>> {
         let mut held = lock(&self.0);
-        if matches!(*held, Held::Cut) {
+        if matches!(*held, Held::Cut) || EXITING.load(Ordering::SeqCst) {
             return Ok(None);
         }
         let child = command.process_group(0).spawn()?;
@@ -170,7 +174,7 @@ impl Run<'_> {
     pub fn finish(mut self, input: &str, leash: &Leash) -> Result<Output, Failure> {
         let cannot = |error: io::Error| self.program.cannot("run", &error);
         let started = leash.spawn(&mut self.command, self.scratch.path()).map_err(cannot)?;
-        let mut child = started.ok_or_else(Failure::deadline)?;
+        let mut child = started.ok_or_else(abandoned)?;
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         std::thread::scope(|scope| {
@@ -182,9 +186,17 @@ impl Run<'_> {
             let ended_by_itself = leash.cut();
             let [stdout, stderr] = readers.map(|reader| reader.join().unwrap_or_default());
             let output = Output { status: status.map_err(cannot)?, stdout, stderr };
-            ended_by_itself.then_some(output).ok_or_else(Failure::deadline)
+            ended_by_itself.then_some(output).ok_or_else(abandoned)
         })
     }
+}
+
+/// On the way out this never returns, or the review would go on to report a failure that is none.
+fn abandoned() -> Failure {
+    while EXITING.load(Ordering::SeqCst) {
+        std::thread::park();
+    }
+    Failure::deadline()
 }
 
 pub struct Output {
