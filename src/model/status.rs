@@ -16,10 +16,9 @@ const NO_CREDIT: &[&str] = &[
     "billing_error",
     "credit balance",
     "usage limit",
-    // Gemini's ids for quotas that return only the next day.
-    "perday",
-    "daily",
 ];
+/// In Gemini's ids for quotas that return only the next day.
+const DAILY: &[&str] = &["perday", "daily"];
 const BAD_KEY: &[&str] =
     &["api_key_invalid", "api key not valid", "invalid_api_key", "authentication_error"];
 const OVERFLOW: &[&str] = &[
@@ -84,6 +83,7 @@ impl Rejection<'_> {
             401 => FailureKind::BadKey,
             402 => FailureKind::NoCredit,
             ..500 if mentions(NO_CREDIT) => FailureKind::NoCredit,
+            429 if mentions(DAILY) => FailureKind::NoCredit,
             429 => FailureKind::RateLimited,
             413 => FailureKind::Overflow,
             _ if mentions(OVERFLOW) => FailureKind::Overflow,
@@ -104,7 +104,7 @@ impl Rejection<'_> {
         code.filter(|code| self.status == 200 && (400..600).contains(code)).unwrap_or(self.status)
     }
 
-    /// The server's own words are left out: some repeat a part of the key.
+    /// With a 401 some servers repeat a part of the key, so only a 403's reason is shown.
     fn bad_key(&self) -> Failure {
         let Self { host, status, .. } = self;
         let (message, hint) = match self.key_source {
@@ -117,7 +117,8 @@ impl Rejection<'_> {
                 "set GIT_REVIEW_API_KEY to the key for this server".to_owned(),
             ),
         };
-        Failure::new(FailureKind::BadKey, message).hint(hint)
+        let reason = if *status == 403 { self.detail() } else { "" };
+        Failure::new(FailureKind::BadKey, message).quoting(reason).hint(hint)
     }
 
     /// A proxy's page of HTML says no more than its status.
