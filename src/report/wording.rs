@@ -21,6 +21,12 @@ pub const UPDATES: &str = "Updates for the plan (not made)";
 pub const GATE_FILES: usize = 3;
 
 impl Report {
+    /// The decision and then the summary, for where the rest of the report is not shown.
+    pub fn conclusion(&self) -> String {
+        let (words, detail) = verdict(self);
+        format!("{words}{detail}. {}", self.summary())
+    }
+
     /// The coordinator's sentence, or one made in code.
     pub fn summary(&self) -> String {
         if let Some(summary) = self.outcome.summary.as_deref().filter(|it| !it.trim().is_empty()) {

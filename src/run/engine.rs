@@ -14,7 +14,7 @@ use crate::finding::{Finding, Severity};
 use crate::model::{Client, Usage};
 use crate::report::{FileSummary, Report};
 use crate::review::{self, Event, Fingerprint, Gap, Guidance, Outcome, Progress, Review};
-use crate::store::{Dismissal, Store};
+use crate::store::{Dismissal, History, Store};
 use crate::triage::{self, Depth, Mode, Plan, Room, Sorted};
 
 const TIMEOUT_SECONDS: u64 = 600;
@@ -112,9 +112,11 @@ impl<'a> Engine<'a> {
             progress,
             derived: review::Derived::default(),
         };
-        let (mut outcome, usage) = match options.dry_run {
-            true => review.preview(gaps),
-            false => self.carry_out(&review, gaps, &mut notices)?,
+        let ((mut outcome, usage), next_history) = match options.dry_run {
+            true => (review.preview(gaps), None),
+            false => self
+                .carry_out(&review, gaps, &mut notices)
+                .map(|(done, history)| (done, Some(history)))?,
         };
 
         let paths: Vec<&str> = change.files.iter().flat_map(|file| file.names()).collect();
@@ -123,7 +125,7 @@ impl<'a> Engine<'a> {
         notices.extend(notices::edited_judge(&change, options.judged_by_base));
         notices.extend(client.and_then(|_| guidance.shortened(&paths, plan.room.material)));
         outcome.notices.splice(..0, notices);
-        Ok(Report {
+        let mut report = Report {
             scope: change.scope.clone(),
             provider: client.map_or("none", |client| &client.info().provider).to_owned(),
             model: client.map(|client| client.info().model.clone()),
@@ -137,7 +139,20 @@ impl<'a> Engine<'a> {
             elapsed: started.elapsed(),
             dry_run: options.dry_run,
             after_review: Vec::new(),
-        })
+        };
+        if let Some(history) = next_history {
+            self.remember(history, &mut report, repeats_last_review);
+        }
+        Ok(report)
+    }
+
+    /// Saves the history with the report's conclusion, for `show` and for notes.
+    fn remember(&self, mut history: History, report: &mut Report, repeats_last_review: bool) {
+        if let Some(last) = history.last.as_mut().filter(|_| !repeats_last_review) {
+            last.summary = report.conclusion();
+        }
+        report.outcome.notices.extend(self.store.record(report.scope.branch.as_deref(), &history));
+        self.store.cache.trim();
     }
 
     /// The files for the reviewers, and the gaps left by those that they cannot have.
@@ -254,7 +269,7 @@ impl<'a> Engine<'a> {
         review: &Review,
         gaps: Vec<Gap>,
         notices: &mut Vec<Notice>,
-    ) -> Result<(Outcome, Usage)> {
+    ) -> Result<((Outcome, Usage), History)> {
         let files = review.plan.files.kept.len();
         if let Some(client) = review.client.filter(|_| files > 0 && !review.repeats_last_review) {
             if files > LARGE_CHANGE_FILES {
@@ -274,13 +289,11 @@ impl<'a> Engine<'a> {
         let (outcome, history) = runtime.block_on(review.run(gaps));
         // A call that outlived its deadline cannot be stopped, only left behind.
         runtime.shutdown_background();
-        notices.extend(self.store.record(review.change.scope.branch.as_deref(), &history));
-        self.store.cache.trim();
         let mut usage = review.client.map(Client::usage).unwrap_or_default();
         for (_, client) in review.second_opinions {
             usage += client.usage();
         }
-        Ok((outcome, usage))
+        Ok(((outcome, usage), history))
     }
 }
 
