@@ -14,8 +14,12 @@ use crate::context::packs;
 use crate::context::plan::{Document, WorkPlan};
 use crate::digest::digest;
 use crate::error::Notice;
+use crate::finding::Finding;
 use crate::model::Client;
 use crate::store::{Rule, RuleVerdict};
+
+const ACCEPTED: &str =
+    "Accepted rules\nWhat these allow is no problem here, whatever a pack or brief says.";
 
 /// What it gives out is masked.
 pub struct Guidance<'a> {
@@ -37,8 +41,9 @@ impl Guidance<'_> {
             || self.rules.iter().any(|rule| rule.covers(path))
     }
 
-    pub fn accepts_something_in(&self, path: &str) -> bool {
-        self.rules.iter().any(|rule| rule.verdict == RuleVerdict::Accepted && rule.covers(path))
+    /// Whether some accepted rule has the finding in its scope.
+    pub fn may_accept(&self, finding: &Finding) -> bool {
+        self.rules.iter().any(|rule| rule.may_accept(finding))
     }
 
     /// Whether `rule` stands word for word in something that applies to `file`.
@@ -92,20 +97,22 @@ impl Guidance<'_> {
 
     /// The rules that allow something in these files, as a section, or nothing.
     pub fn accepted(&self, files: &[FileChange]) -> String {
-        let heading =
-            "Accepted rules\nWhat these allow is no problem here, whatever a pack or brief says.";
-        self.rules_section(heading, files, |verdict| verdict == RuleVerdict::Accepted)
+        self.rules_section(ACCEPTED, files, |rule| rule.verdict == RuleVerdict::Accepted)
+    }
+
+    /// Of those, the ones whose scope takes in this finding's category too.
+    pub fn accepted_for(&self, finding: &Finding, files: &[FileChange]) -> String {
+        self.rules_section(ACCEPTED, files, |rule| rule.may_accept(finding))
     }
 
     fn rules_section(
         &self,
         heading: &str,
         files: &[FileChange],
-        is_wanted: impl Fn(RuleVerdict) -> bool,
+        is_wanted: impl Fn(&Rule) -> bool,
     ) -> String {
-        let applies = |rule: &&Rule| {
-            is_wanted(rule.verdict) && files.iter().any(|file| rule.covers(&file.path))
-        };
+        let applies =
+            |rule: &&Rule| is_wanted(rule) && files.iter().any(|file| rule.covers(&file.path));
         let texts: Vec<String> = self.rules.iter().filter(applies).map(Rule::text).collect();
         match texts.is_empty() {
             true => String::new(),
@@ -146,7 +153,7 @@ impl Guidance<'_> {
         }
         let heading =
             "Rules\nFlag each departure from an expected one, and each use of a forbidden one.";
-        text + &self.rules_section(heading, files, |verdict| verdict != RuleVerdict::Accepted)
+        text + &self.rules_section(heading, files, |rule| rule.verdict != RuleVerdict::Accepted)
     }
 
     /// A pack that does not fit is left out whole, since packs only sharpen a review.

@@ -92,7 +92,7 @@ impl<'a> Review<'a> {
         let is_agreed = candidate.voices.len() >= AGREEING_VOICES
             && candidate.standing.is_none()
             && finding.confidence >= self.guidance.settings.min_confidence
-            && !self.guidance.accepts_something_in(&finding.path);
+            && !self.guidance.may_accept(finding);
         finding.severity != Severity::Critical && (is_agreed || self.plan.mode == Mode::Quick)
     }
 
@@ -106,9 +106,7 @@ impl<'a> Review<'a> {
         finding.confidence = verdict.confidence;
         finding.reasoning = verdict.reason;
         let fate = match verdict.verdict {
-            _ if verdict.accepted && self.guidance.accepts_something_in(&finding.path) => {
-                Fate::Accepted
-            }
+            _ if verdict.accepted && self.guidance.may_accept(finding) => Fate::Accepted,
             Verdict::Rejected => Fate::Rejected,
             Verdict::Unsure => Fate::Hunch,
             Verdict::Confirmed => self.by_confidence(finding),

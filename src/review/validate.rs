@@ -74,7 +74,7 @@ impl Review<'_> {
             open.iter().map(|&at| self.diff_near(&cases[at].candidate.finding)).collect();
         let pieces = self.gather(near.iter().map(Vec::as_slice));
         let hearings = open.iter().zip(&near).zip(&pieces).map(|((&at, near), pieces)| {
-            self.hear(client, &cases[at], self.evidence(near, pieces))
+            self.hear(client, &cases[at], self.evidence(&cases[at].candidate.finding, near, pieces))
         });
         let heard = join_all(hearings).await;
 
@@ -106,7 +106,7 @@ impl Review<'_> {
             self.fingerprint.of_file(&finding.path),
             &self.claim(case, finding.severity),
             &self.guidance.emphasis(),
-            &self.guidance.accepted(&self.diff_near(finding)),
+            &self.guidance.accepted_for(finding, &self.diff_near(finding)),
             &format!("{} {}", client.info().provider, self.allows_lookups()),
             &self.validator_model(client, finding.severity),
         ]);
@@ -247,7 +247,7 @@ impl Review<'_> {
         vec![views.find(|view| diff_bytes(view) <= limit).unwrap_or_else(|| within(0))]
     }
 
-    fn evidence(&self, near: &[FileChange], pieces: &[Piece]) -> Evidence {
+    fn evidence(&self, finding: &Finding, near: &[FileChange], pieces: &[Piece]) -> Evidence {
         let own_bytes: usize = near.iter().map(diff_bytes).sum();
         let others = self.other_diffs(
             near,
@@ -255,7 +255,7 @@ impl Review<'_> {
         );
         let text = [
             self.opening(),
-            &self.guidance.accepted(near),
+            &self.guidance.accepted_for(finding, near),
             &prompt::diffs("The diff of the file", near),
             &prompt::diffs("Some other files of the change", &others),
             &prompt::related_code(&pieces.iter().collect::<Vec<_>>()),

@@ -15,6 +15,7 @@ use super::{Audience, Store};
 use crate::change::Snapshot;
 use crate::checks::mask_text;
 use crate::error::{Error, Result};
+use crate::finding::Finding;
 
 const TEAM_FILE: &str = ".git-review/rules.md";
 const HEADER: &str = "# Review rules\n\n<!-- git-review rules, version 1 -->\n";
@@ -71,6 +72,13 @@ impl Rule {
 
     pub fn covers(&self, path: &str) -> bool {
         self.scope.covers(path)
+    }
+
+    /// Whether it could drop the finding. If it does is a question of meaning, for a validator.
+    pub fn may_accept(&self, finding: &Finding) -> bool {
+        self.verdict == RuleVerdict::Accepted
+            && self.covers(&finding.path)
+            && self.scope.covers_category(finding.category)
     }
 
     /// For a prompt. It leaves out the date, which must not cost a new review.
