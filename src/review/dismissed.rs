@@ -36,11 +36,13 @@ impl<'a> Review<'a> {
         verdict
     }
 
-    /// A check says the same of the same code, so only its very finding is dismissed.
+    /// A check says the same of the same code, so only its very finding is dismissed. A key that
+    /// moves out of the tests is worse than it was.
     pub(super) fn is_dismissed_check(&self, finding: &Finding) -> bool {
         self.relocated_dismissals().iter().any(|(dismissal, now)| {
             let is_same = |now: &Finding| now.title == finding.title && same_problem(now, finding);
-            dismissal.finding.id == finding.id || now.as_ref().is_some_and(is_same)
+            dismissal.finding.severity >= finding.severity
+                && (dismissal.finding.id == finding.id || now.as_ref().is_some_and(is_same))
         })
     }
 
