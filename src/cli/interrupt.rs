@@ -23,6 +23,8 @@ pub fn watch(ui: &Ui, display: &Arc<Display>) {
     else {
         return;
     };
+    // Once this signal has a listener, a file size limit is a failed write and no longer a death.
+    let _ = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()));
     drop(entered);
     let (ui, display) = (ui.clone(), display.clone());
     std::thread::spawn(move || {

@@ -103,7 +103,7 @@ impl Default for Settings {
                 skip_branches: Vec::new(),
             },
             post: PostSettings { approve: false },
-            cache_max_bytes: 50_000_000,
+            cache_max_bytes: 200_000_000,
             rules_enabled: true,
             rules_dir: None,
             tone: Tone::Warm,
