@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::report::inert::one_line;
 use crate::run::Workspace;
+use crate::source::Repository;
 use crate::store::{Audience, Dismissal, Store, by_id};
 
 #[derive(Debug, clap::Args)]
@@ -29,7 +30,8 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     let store = workspace.store();
     let dismissals = store.dismissals(&*workspace.judge)?;
     let changed_team_file = if args.undo {
-        undo(args, &store, dismissals, ui)?
+        let branch = workspace.repository.as_ref().and_then(Repository::branch);
+        undo(args, &store, dismissals, branch.as_deref(), ui)?
     } else {
         dismiss(args, &store, &dismissals, ui)?;
         args.shared
@@ -50,7 +52,13 @@ fn dismiss(args: &Args, store: &Store, dismissals: &[Dismissal], ui: &Ui) -> Res
 }
 
 /// Takes back both kinds of dismissal, or with `--shared` the team's. Tells if there was a team's.
-fn undo(args: &Args, store: &Store, mut dismissals: Vec<Dismissal>, ui: &Ui) -> Result<bool> {
+fn undo(
+    args: &Args,
+    store: &Store,
+    mut dismissals: Vec<Dismissal>,
+    branch: Option<&str>,
+    ui: &Ui,
+) -> Result<bool> {
     dismissals.retain(|dismissal| !args.shared || dismissal.audience == Audience::Team);
     let findings = each_once(&args.ids, |id| {
         let dismissal = by_id(id, &dismissals, |dismissal| &dismissal.finding)?;
@@ -69,6 +77,8 @@ fn undo(args: &Args, store: &Store, mut dismissals: Vec<Dismissal>, ui: &Ui) -> 
             store.undismiss(&ids, audience)?;
         }
     }
+    // No reviewer may say it again, as one that stood unrepeated was closed by its dismissal.
+    ui.notices(store.reopen(branch, &findings).as_slice());
     ui.print(&listed("Restored", &findings))?;
     Ok(holds_one(Audience::Team))
 }

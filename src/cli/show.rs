@@ -58,14 +58,16 @@ pub fn in_full(item: &Recalled, dismissals: &[Dismissal], style: &Style) -> Stri
     text
 }
 
-pub fn certainty(item: &Recalled) -> String {
+fn certainty(item: &Recalled) -> String {
     let confidence = item.finding.confidence;
     if item.is_hunch {
         format!("A hunch: not confirmed (confidence {confidence}), and no part of the decision.")
     } else if item.finding.is_built_in() {
         "Certain: a built-in check found it, with no model.".to_owned()
+    } else if item.finding.reasoning.is_empty() {
+        format!("Likely: it counts on the reviewers' word alone (confidence {confidence}).")
     } else {
-        format!("Certain: confirmed with confidence {confidence}.")
+        format!("Certain: a validator confirmed it with confidence {confidence}.")
     }
 }
 

@@ -85,6 +85,27 @@ impl Store {
         Some(Notice::new("not_saved", message))
     }
 
+    /// Opens findings again on a branch that has reviewed their files, to be validated anew.
+    pub fn reopen(&self, branch: Option<&str>, findings: &[&Finding]) -> Option<Notice> {
+        let mut history = self.history(branch);
+        let reviewed = &history.last.as_ref()?.lines;
+        let is_lost = |finding: &&&Finding| {
+            !finding.is_built_in()
+                && reviewed.contains_key(&finding.path)
+                && history.open.iter().all(|open| open.finding.id != finding.id)
+        };
+        let reopened = |&finding: &&Finding| OpenFinding {
+            finding: finding.clone(),
+            confirmed_in: String::new(),
+        };
+        let lost: Vec<OpenFinding> = findings.iter().filter(is_lost).map(reopened).collect();
+        if lost.is_empty() {
+            return None;
+        }
+        history.open.extend(lost);
+        self.record(branch, &history)
+    }
+
     /// The latest review made in this work tree, or else in any.
     pub fn last_review(&self) -> Option<LastReview> {
         let here = self.work_dir_name();
