@@ -7,6 +7,5 @@ pub mod patch;
 
 pub use diff::diff;
 pub use git::{
-    Forgotten, PushPlan, PushWork, PushedRef, RefUpdate, Remote, Repository, Resolved, Selection,
-    Target,
+    PushPlan, PushWork, PushedRef, RefUpdate, Remote, Repository, Resolved, Selection, Target,
 };

@@ -5,8 +5,8 @@ use std::os::unix::fs::symlink;
 use crate::support::{Repo, fake_token, lines, notices, paths};
 
 #[test]
-fn a_branch_leaves_out_other_peoples_work_in_every_format() {
-    for flag in ["--object-format=sha1", "--object-format=sha256", "--ref-format=reftable"] {
+fn a_branch_leaves_out_other_peoples_work_with_either_hash() {
+    for flag in ["--object-format=sha1", "--object-format=sha256"] {
         let repo = Repo::with_init_flags(&[flag]);
         repo.given(&[("theirs.txt", "THEIR_WORK\n")]);
         repo.git(&["branch", "-f", "main", "main~"]);

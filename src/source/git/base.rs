@@ -43,10 +43,10 @@ impl<'a> Bases<'a> {
     /// The branch that `revision` is the name of. A tag of the same name wins, as in git.
     pub fn branch_named(&self, revision: &str) -> Option<&Branch> {
         let is_named = |branch: &&Branch| {
-            let full = &branch.full_name;
-            branch.name() == revision
-                || full == revision
-                || full.strip_prefix("refs/") == Some(revision)
+            let full = branch.full_name.as_str();
+            let remote_alone = branch.remote_name().and_then(|name| name.strip_suffix("/HEAD"));
+            [Some(branch.name()), Some(full), full.strip_prefix("refs/"), remote_alone]
+                .contains(&Some(revision))
         };
         let branch = self.branches.iter().find(is_named)?;
         (self.repository.commit_named(revision) == Some(branch.commit)).then_some(branch)
@@ -170,10 +170,7 @@ impl<'a> Bases<'a> {
         let repository = self.repository;
         let Some(first) = candidates.first() else { return Ok(None) };
         let known: Vec<_> = candidates.iter().map(|base| base.commit).collect();
-        let own = repository.new_commits(&[tip], &known)?;
-        let forks =
-            if own.commits.is_empty() { vec![tip] } else { repository.latest_of(&own.boundary)? };
-        let Some(&fork) = forks.first() else {
+        let Some(&fork) = repository.forks(tip, &known)?.first() else {
             return if repository.is_shallow() {
                 Err(no_merge_base(repository, &first.name, "this branch"))
             } else {

@@ -78,7 +78,17 @@ impl Repository {
         Ok(self.new_commits(commits, &parents)?.commits)
     }
 
+    /// The latest commits that `tip` shares with any of `others`, newest first.
+    pub(super) fn forks(&self, tip: ObjectId, others: &[ObjectId]) -> Result<Vec<ObjectId>> {
+        let own = self.new_commits(&[tip], others)?;
+        if own.commits.is_empty() { Ok(vec![tip]) } else { self.latest_of(&own.boundary) }
+    }
+
     pub(super) fn merge_bases(&self, one: ObjectId, other: ObjectId) -> Result<Vec<ObjectId>> {
+        // gix looks past the end of a shallow history if the parent happens to be here. Git does not.
+        if self.is_shallow() {
+            return self.forks(one, &[other]);
+        }
         self.with(|git| {
             let bases = git.merge_bases_many(one, &[other]).map_err(unreadable)?;
             Ok(bases.into_iter().map(gix::Id::detach).collect())

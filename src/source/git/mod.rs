@@ -30,7 +30,6 @@ mod user_copy;
 mod work_tree;
 
 pub(super) use delta::path_text;
-pub use forgotten::Forgotten;
 pub use push::{PushPlan, PushWork, PushedRef, RefUpdate};
 pub use repository::{Remote, Repository};
 pub use resolve::{Selection, Target};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use gix::bstr::{BString, ByteSlice};
-use gix::pathspec::{Pattern, Search, SearchMode};
+use gix::pathspec::{Defaults, MagicSignature, Pattern, Search, SearchMode};
 
 use super::delta::{Delta, Item, path_text};
 use super::resolved::{Reach, Resolved};
@@ -27,28 +27,20 @@ impl Pathspecs {
         let prefix = repository.work_dir().and_then(|root| here.strip_prefix(root).ok());
         let prefix = prefix.filter(|_| !words.is_empty()).unwrap_or(Path::new(""));
         let defaults = repository.with(gix::Repository::pathspec_defaults).map_err(unreadable)?;
+        let search =
+            |patterns| Search::from_specs(patterns, Some(prefix), root).map_err(unreadable);
         let (mut patterns, mut each) = (Vec::new(), Vec::new());
         for &word in words {
-            let refuse = |why: &dyn std::fmt::Display| {
+            let pattern = parse(word, defaults, prefix, root).map_err(|why| {
                 Error::new("bad_path", format!("cannot use the path `{word}`: {why}"))
                     .hint(format!("name a file or folder under {}", root.display()))
-            };
-            let pattern =
-                gix::pathspec::parse(word.as_bytes(), defaults).map_err(|it| refuse(&it))?;
-            if !pattern.attributes.is_empty() {
-                return Err(refuse(&"`attr:` is not supported"));
-            }
-            let alone = Search::from_specs([pattern.clone()], Some(prefix), root)
-                .map_err(|_| refuse(&"it is outside the repository"))?;
+            })?;
             if !pattern.is_excluded() {
-                each.push((word.to_owned(), alone));
+                each.push((word.to_owned(), search(vec![pattern.clone()])?));
             }
             patterns.push(pattern);
         }
-        Ok(Self {
-            all: Search::from_specs(patterns, Some(prefix), root).map_err(unreadable)?,
-            each,
-        })
+        Ok(Self { all: search(patterns)?, each })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -67,6 +59,27 @@ impl Pathspecs {
     pub fn literals(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.each.iter().filter_map(|(word, search)| Some((word.as_str(), literal(search)?)))
     }
+}
+
+fn parse(
+    word: &str,
+    defaults: Defaults,
+    prefix: &Path,
+    root: &Path,
+) -> Result<Pattern, &'static str> {
+    let pattern =
+        gix::pathspec::parse(word.as_bytes(), defaults).map_err(|_| "it is no valid pathspec")?;
+    if !pattern.attributes.is_empty() {
+        return Err("`attr:` is not supported");
+    }
+    let mut from_root = pattern.clone();
+    from_root.normalize(prefix, root).map_err(|_| "it is outside the repository")?;
+    if from_root.always_matches() {
+        // gix spells the root `.`, and would then match only paths that start with a dot.
+        let exclusion = pattern.signature & MagicSignature::EXCLUDE;
+        return Ok(Pattern::from_literal(b"", exclusion | MagicSignature::TOP));
+    }
+    Ok(pattern)
 }
 
 fn matches(search: &mut Search, path: &[u8]) -> bool {

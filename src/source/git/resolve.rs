@@ -337,7 +337,7 @@ impl Resolver<'_> {
                     .hint("run `git review --uncommitted`");
             }
             let problem = format!("`{revision}` is no commit or file in this repository");
-            let is_relative = revision.contains(['~', '^']);
+            let is_relative = revision.contains(['~', '^', '{', ':']);
             let is_id = revision.len() >= 7 && revision.chars().all(|it| it.is_ascii_hexdigit());
             match is_relative || is_id {
                 true if self.repository.is_shallow() => too_shallow(&problem),

@@ -85,7 +85,11 @@ impl Snapshot for UserCopy {
     }
 
     fn list(&self) -> &[Entry] {
-        self.listing.get_or_init(|| self.entries().unwrap_or_default())
+        // The thread pool does the work, so none of its threads may wait for it here.
+        self.listing.get().unwrap_or_else(|| {
+            let entries = self.entries().unwrap_or_default();
+            self.listing.get_or_init(|| entries)
+        })
     }
 
     fn names_in(&self, folder: &str) -> Vec<String> {

@@ -14,7 +14,7 @@ fn with_stale_main(format: &str) -> Scratch {
 
 #[test]
 fn a_branch_is_reviewed_from_its_latest_merge_base_in_every_format() {
-    for format in FORMATS {
+    for format in formats() {
         let repo = with_stale_main(format);
         let change = repo.assert_agrees("", "origin/main...topic");
         assert_eq!(change.scope.label, "topic against origin/main (1 commit)");
@@ -49,7 +49,7 @@ fn the_flag_beats_the_setting_beats_ci_beats_the_upstream() {
 
 #[test]
 fn a_configured_base_is_found_on_the_remote_and_never_guessed() {
-    let repo = with_stale_main(FORMATS[0]);
+    let repo = with_stale_main("");
     assert_eq!(repo.paths("base=main"), ["mine.py"]);
     assert_eq!(repo.paths("--base main"), ["mine.py", "theirs.py"]);
     let error = repo.with_var("GITHUB_BASE_REF", "release").refusal("");
@@ -59,12 +59,13 @@ fn a_configured_base_is_found_on_the_remote_and_never_guessed() {
 
 #[test]
 fn a_remotes_default_branch_is_a_base_whatever_its_name() {
-    for format in FORMATS {
+    for format in formats() {
         let repo = Scratch::in_format(format);
         repo.commit("trunk.py", "trunk\n");
         repo.git("push -q origin topic:trunk; remote set-head origin trunk");
         repo.commit("mine.py", "mine\n");
         assert_eq!(repo.review("").scope.label, "topic against origin/trunk (1 commit)");
+        assert_eq!(repo.review("origin").scope.label, "topic against origin (1 commit)");
         repo.git("branch -m trunk");
         assert_eq!(repo.review("").scope.label, "1 unpushed commit on trunk");
     }
@@ -151,6 +152,14 @@ fn paths_narrow_from_the_current_folder() {
     {
         let change = inside.assert_agrees(&format!("-- {paths}"), &format!("main -- {paths}"));
         assert!(change.scope.narrowed);
+    }
+    for (folder, paths) in
+        [(&repo, "."), (&repo, "./"), (&repo, ":/"), (&inside, ".."), (&inside, ":/ :!deep")]
+    {
+        assert_eq!(
+            folder.assert_agrees(paths, &format!("main -- {paths}")).scope.kind,
+            ScopeKind::Branch
+        );
     }
     assert_eq!(inside.refusal("-- ../../outside").code, "bad_path");
     assert_eq!(inside.refusal("-- missing.py").code, "unknown_path");

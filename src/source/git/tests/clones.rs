@@ -23,8 +23,12 @@ fn a_bare_repository_has_ranges_and_no_uncommitted_work() {
 
 #[test]
 fn a_shallow_clone_says_how_to_fetch_what_it_lacks() {
-    let clone = with_history().cloned("--depth=1 --no-single-branch");
-    for line in ["--base origin/main", "HEAD", "HEAD~", "--quick", "base=main"] {
+    let repo = with_history();
+    repo.git("branch parent HEAD~");
+    let clone = repo.cloned("--depth=1 --no-single-branch");
+    for line in
+        ["--base origin/main", "--base origin/parent", "HEAD", "HEAD~3", "--quick", "base=main"]
+    {
         assert_eq!(clone.refusal(line).code, "shallow_clone", "{line}");
     }
     let hint = clone.refusal("HEAD").hint.unwrap();

@@ -9,7 +9,7 @@ fn file<'a>(change: &'a Change, path: &str) -> &'a FileChange {
 
 #[test]
 fn every_kind_of_edit_agrees_with_git_in_every_scope_and_format() {
-    for format in FORMATS {
+    for format in formats() {
         let repo = Scratch::in_format(format);
         for name in ["gone", "moved", "edited", "script", "now-folder", "now-link", "was/folder"] {
             repo.write(name, numbered(name, 20));

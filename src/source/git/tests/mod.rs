@@ -20,8 +20,15 @@ use crate::environment::Environment;
 use crate::error::Result;
 
 /// Arguments to `git init`: what gix reads alone, the other hash, and what needs the program.
-const FORMATS: [&str; 3] =
-    ["--object-format=sha1", "--object-format=sha256", "--ref-format=reftable"];
+fn formats() -> Vec<&'static str> {
+    let mut formats = vec!["--object-format=sha1", "--object-format=sha256"];
+    // Git has had reftable since 2.45.
+    let help = Command::new("git").args(["init", "-h"]).output().unwrap();
+    if [help.stdout, help.stderr].concat().contains_str("--ref-format") {
+        formats.push("--ref-format=reftable");
+    }
+    formats
+}
 
 /// A path, its earlier name, and the lines added and removed.
 type Row = (String, Option<String>, usize, usize);
@@ -54,7 +61,7 @@ impl Scratch {
     }
 
     fn new() -> Self {
-        Self::in_format(FORMATS[0])
+        Self::in_format("")
     }
 
     /// The same, seen from another folder.

@@ -48,7 +48,7 @@ impl Scratch {
 
 #[test]
 fn a_first_push_starts_at_its_first_commit_in_every_format() {
-    for format in FORMATS {
+    for format in formats() {
         let repo = Scratch::in_format(format);
         repo.commit("a.py", "a\n");
         repo.commit("b.py", "b\n");

@@ -24,7 +24,7 @@ fn staged_reads_the_index_and_intent_to_add_stages_nothing() {
 
 #[test]
 fn a_branch_without_a_commit_has_uncommitted_work() {
-    for format in FORMATS {
+    for format in formats() {
         let repo = Scratch::empty(format);
         assert!(repo.paths("").is_empty());
         repo.write("a.py", "a\n");
