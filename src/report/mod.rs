@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use inert::plain;
 pub use json::render_error;
 pub use terminal::render_finding;
-pub use wording::{count, short, verdict};
+pub use wording::{count, filtered, short, skipped, some, spending, verdict};
 
 use crate::briefs::Tier;
 use crate::change::{Scope, Side};

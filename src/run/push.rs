@@ -105,6 +105,7 @@ impl PendingPush {
         let timeout = Duration::from_secs(settings.timeout.min(u32::MAX.into()));
         let mut run = Run {
             workspace: &workspace,
+            started: self.started,
             deadline: self.started + timeout.mul_f64(WORKING_SHARE),
             progress,
             failures: bad_settings.into_iter().collect(),
@@ -137,6 +138,7 @@ impl PushOutcome {
 
 struct Run<'a> {
     workspace: &'a Workspace,
+    started: Instant,
     deadline: Instant,
     progress: &'a dyn Progress,
     failures: Vec<Error>,
@@ -182,6 +184,7 @@ impl Run<'_> {
             let engine = Engine::without_model(self.workspace);
             report = self.attempt(engine.review(change, options, self.progress));
         }
+        let report = report.map(|report| Report { elapsed: self.started.elapsed(), ..report });
         let findings = match &report {
             Some(report) => report.outcome.findings.clone(),
             None => with_history(checks::run(&self.load(&job, repository)), &job.leaks),

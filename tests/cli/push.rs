@@ -103,6 +103,39 @@ fn nothing_new_passes_before_settings_or_the_store_are_read() {
 }
 
 #[test]
+fn a_skipped_file_is_named() {
+    let repo = gated();
+    repo.commit(&[("yarn.lock", "left-pad 1\n"), ("a.py", "a = 1\n")]);
+    assert!(push_origin(&repo, &["topic"], 0).contains("Skipped (lock): yarn.lock"));
+}
+
+#[test]
+fn without_the_remotes_name_published_commits_are_not_searched() {
+    let repo = gated();
+    repo.given(&[("old.py", &format!("TOKEN = '{}'\n", fake_token(1)))]);
+    repo.commit(&[("a.py", "NEW_WORK = 1\n")]);
+    let (id, zeros) = (repo.git(&["rev-parse", "HEAD"]), "0".repeat(40));
+    let input = format!("refs/heads/topic {id} refs/heads/topic {zeros}\n");
+    repo.call("git", &["review", "hook", "run"], input.as_bytes()).exits(0);
+    assert!(repo.model.sent().contains("NEW_WORK"));
+}
+
+#[test]
+fn old_tags_of_a_whole_history_are_searched_for_credentials_alone() {
+    let repo = gated();
+    repo.git(&["switch", "-q", "--orphan", "fresh"]);
+    repo.commit(&[("a.py", &["<<<<<<< a", "1", "=======", "2", ">>>>>>> b\n"].join("\n"))]);
+    repo.git(&["tag", "v1"]);
+    repo.commit(&[("a.py", "a = 1\n")]);
+    push_origin(&repo, &["--dry-run", "--tags", "fresh"], 0);
+
+    repo.git(&["switch", "-q", "--detach"]);
+    commit_secret(&repo, "settings.py", 1);
+    repo.git(&["tag", "-am", "Release", "v2"]);
+    assert!(push_origin(&repo, &["--tags", "fresh"], 1).contains("settings.py:1"));
+}
+
+#[test]
 fn a_url_serves_as_a_remote() {
     let repo = gated();
     repo.given(&[("old.py", "PUBLISHED = 1\n")]);

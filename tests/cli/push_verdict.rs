@@ -6,7 +6,7 @@ use crate::hook::push;
 use crate::push::{commit_secret, gated, push_origin};
 use crate::support::{Reply, Repo, fake_token, json, lines};
 
-/// Runs the `git review ...` command that follows `lead` in what the hook said.
+/// Runs the command that starts with `lead` in what the hook said.
 #[track_caller]
 fn follow(repo: &Repo, said: &str, lead: &str) -> i32 {
     let start = said.find(lead).unwrap_or_else(|| panic!("no `{lead}` in: {said}"));
@@ -168,6 +168,39 @@ fn built_in_checks_block_whatever_keeps_the_review_from_starting() {
 }
 
 #[test]
+fn a_secret_blocks_when_the_teams_files_are_damaged() {
+    for path in [".git-review.toml", ".git-review/dismissed.toml"] {
+        let repo = gated();
+        repo.commit(&[(path, "[[[\n")]);
+        repo.git(&["config", "review.hook.onIncomplete", "block"]);
+        assert!(push_origin(&repo, &["topic"], 1).contains("hook.on_incomplete"), "{path}");
+        repo.git(&["config", "--unset", "review.hook.onIncomplete"]);
+        commit_secret(&repo, "settings.py", 1);
+        repo.commit(&[("settings.py", "TOKEN = None\n")]);
+        assert!(push_origin(&repo, &["topic"], 1).contains("settings.py:1"), "{path}");
+    }
+}
+
+#[test]
+fn the_printed_rebase_reaches_the_commit_with_the_secret() {
+    for start in [["-qc", "mine"], ["--orphan", "mine"]] {
+        let mut repo = gated();
+        repo.git(&[&["switch"], &start[..]].concat());
+        commit_secret(&repo, "settings.py", 1);
+        repo.git(&["rm", "-q", "settings.py"]);
+        repo.commit(&[("a.py", "a = 1\n")]);
+        let said = push_origin(&repo, &["mine"], 1);
+        repo.program(
+            "bin/squash",
+            "sed '2s/^pick/fixup/' \"$1\" >\"$1.new\" && mv \"$1.new\" \"$1\"\n",
+        );
+        repo.set_var("GIT_SEQUENCE_EDITOR", "squash");
+        assert_eq!(follow(&repo, &said, "git rebase"), 0);
+        push_origin(&repo, &["mine"], 0);
+    }
+}
+
+#[test]
 fn one_deadline_ends_all_refs() {
     let repo = gated();
     repo.git(&["config", "review.hook.timeout", "1"]);
@@ -181,11 +214,13 @@ fn one_deadline_ends_all_refs() {
 
 #[test]
 fn a_confirmed_critical_blocks_an_incomplete_review() {
-    let repo = gated();
+    let mut repo = gated();
     repo.add_bug(json!({}));
     push_origin(&repo, &["topic"], 1);
     repo.commit(&[("later.py", "later = 1\n")]);
     refuse_key(&repo);
     let said = push_origin(&repo, &["topic"], 1);
     assert!(said.contains("stats.py:3") && said.contains("INCOMPLETE"), "{said}");
+    repo.set_var("GIT_REVIEW_PROVIDER", "anthropic");
+    assert!(push_origin(&repo, &["topic"], 1).contains("stats.py:3"), "nor can it start");
 }

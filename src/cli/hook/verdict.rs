@@ -7,15 +7,17 @@ use owo_colors::{OwoColorize, Style as Paint};
 
 use super::gate::SKIP;
 use crate::cli::ui::Ui;
-use crate::error::Error;
 use crate::finding::Finding;
 use crate::report::{self, Report, Style, count, plain, short};
+use crate::review::Gap;
 use crate::run::{Depth, PushOutcome, RefOutcome};
 
 /// Findings are shown in full for as long as they fit in this many lines. The first always is.
-const DETAIL_LINES: usize = 24;
+const DETAIL_LINES: usize = 28;
 /// How many more get a line each.
 const LISTED: usize = 6;
+/// How many files a line names before it counts the rest.
+const NAMED: usize = 3;
 
 pub fn show(outcome: &PushOutcome, ui: &Ui) {
     let screen = Screen { outcome, ui, style: ui.stderr_style() };
@@ -24,6 +26,7 @@ pub fn show(outcome: &PushOutcome, ui: &Ui) {
     for one in &outcome.refs {
         screen.decision(one);
     }
+    screen.footnotes();
     if !outcome.is_complete() {
         screen.incomplete();
     }
@@ -130,6 +133,22 @@ impl Screen<'_> {
         self.line(remark, Paint::new());
     }
 
+    fn footnotes(&self) {
+        let mut notes = Vec::new();
+        for report in self.reports() {
+            let skipped = report::skipped(report).into_iter().filter(|_| report.model.is_some());
+            notes.extend(
+                skipped.map(|(reason, paths)| format!("Skipped ({reason}): {}", named(&paths))),
+            );
+            notes.extend(report::filtered(report).map(|counts| format!("Filtered: {counts}")));
+        }
+        // The refs share one budget, so the last to ask a model knows what all of them spent.
+        notes.extend(self.reports().filter(|it| it.model.is_some()).last().map(report::spending));
+        for note in notes.iter().filter(|_| !self.style.quiet) {
+            self.line(note, Paint::new().dimmed());
+        }
+    }
+
     fn is_finished(&self, one: &RefOutcome) -> bool {
         one.report.as_ref().is_some_and(|report| {
             let stands_in = one.depth == Depth::Models && report.model.is_none();
@@ -140,14 +159,18 @@ impl Screen<'_> {
     fn incomplete(&self) {
         let goes = if self.outcome.blocks() { "" } else { ", and the push goes ahead without it" };
         self.line(&format!("The review is INCOMPLETE{goes}."), Paint::new().yellow().bold());
-        let gaps = self.reports().flat_map(Report::causes);
-        let gaps =
-            gaps.map(|gap| Error { code: "incomplete", message: gap.reason, hint: gap.hint });
+        let gaps: Vec<Gap> = self.reports().flat_map(Report::causes).collect();
+        let failures = self.outcome.failures.iter().map(|error| (&error.message, &error.hint));
+        let causes = failures.chain(gaps.iter().map(|gap| (&gap.reason, &gap.hint)));
         let mut seen = BTreeSet::new();
-        let causes = self.outcome.failures.iter().cloned().chain(gaps);
-        for cause in causes.filter(|cause| seen.insert(cause.message.clone())).take(LISTED) {
-            self.step("cause", &cause.message);
-            cause.hint.iter().for_each(|hint| self.step("hint", hint));
+        for (cause, hint) in causes.filter(|(cause, _)| seen.insert(*cause)).take(LISTED) {
+            self.step("cause", cause);
+            hint.iter().for_each(|hint| self.step("hint", hint));
+        }
+        let unread: BTreeSet<&str> =
+            gaps.iter().flat_map(|gap| &gap.paths).map(String::as_str).collect();
+        if !unread.is_empty() {
+            self.step("files", &named(&Vec::from_iter(unread)));
         }
         let unfinished = self.outcome.refs.iter().filter(|one| !self.is_finished(one));
         for revision in unfinished.filter_map(|one| one.revision.as_deref()) {
@@ -201,4 +224,8 @@ impl Screen<'_> {
 /// A branch's name may hold characters that a shell acts on.
 fn quoted(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(word.into())
+}
+
+fn named(paths: &[&str]) -> String {
+    report::some(paths, NAMED, str::to_owned)
 }

@@ -147,12 +147,17 @@ impl Repository {
     }
 
     /// Tells whether a remote-tracking branch, such as `origin/main`, is one of `remote`'s.
+    /// Where a hook manager did not pass the remote on, any may be.
     fn tracks(&self, remote: &str) -> impl Fn(&str) -> bool {
         let remotes = self.remotes();
         move |branch| {
             let owns = |name: &str| branch.strip_prefix(name).is_some_and(|it| it.starts_with('/'));
             let owner = remotes.iter().filter(|it| owns(&it.name)).max_by_key(|it| it.name.len());
-            owner.map_or_else(|| owns(remote), |owner| owner.name == remote || owner.url == remote)
+            remote.is_empty()
+                || owner.map_or_else(
+                    || owns(remote),
+                    |owner| owner.name == remote || owner.url == remote,
+                )
         }
     }
 }
