@@ -1,5 +1,9 @@
 //! Reports credentials on added lines.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
 use super::paths::{is_documentation, is_test_material};
 use super::secrets::{self, Certainty, Secret};
 use super::{ALLOW, Found, anchored};
@@ -11,55 +15,105 @@ const MOST_PER_FILE: usize = 50;
 
 /// The credentials that `file`, unmasked, adds. The findings are masked.
 pub fn secrets_in(file: &FileChange) -> Vec<Finding> {
-    anchored(file, check(file))
+    anchored(file, check(file, &Removed::by(std::slice::from_ref(file))))
 }
 
-pub(super) fn check(file: &FileChange) -> Vec<Found> {
-    let mut found: Vec<Found> = file.hunks.iter().flat_map(|h| in_hunk(&file.path, h)).collect();
-    found.sort_by_key(|found| found.line);
-    found.dedup_by_key(|found| found.line);
-    found.truncate(MOST_PER_FILE);
-    found
+/// The credentials on a change's removed lines. One that it also adds has only moved.
+pub(super) struct Removed<'a> {
+    files: &'a [FileChange],
+    /// Worked out when first asked for, since few changes add any credential.
+    values: OnceLock<HashSet<String>>,
 }
 
-/// Context lines are searched too, since a new body may stand under a key's old header.
-fn in_hunk(path: &str, hunk: &Hunk) -> Vec<Found> {
-    let lines: Vec<&Line> = hunk.side(Side::New).map(|(_, line)| line).collect();
-    let mut text = String::with_capacity(lines.iter().map(|line| line.text.len() + 1).sum());
-    let mut starts = Vec::with_capacity(lines.len());
-    for line in &lines {
-        starts.push(text.len());
-        text.push_str(&line.text);
-        text.push('\n');
+impl<'a> Removed<'a> {
+    pub fn by(files: &'a [FileChange]) -> Self {
+        Self { files, values: OnceLock::new() }
     }
-    let index_at = |offset: usize| starts.partition_point(|start| *start <= offset) - 1;
-    let report = |secret: &Secret| {
-        let first = index_at(secret.start);
-        let body = secret.spans.iter().map(|span| index_at(span.start));
-        let added = [first].into_iter().chain(body).find(|n| lines[*n].kind == LineKind::Added)?;
-        // A key's header has no room for a comment, so the line above it may allow it.
-        let above = first.saturating_sub(usize::from(secret.spans[0].start > secret.start));
-        let is_allowed = lines[above..=first].iter().any(|line| line.text.contains(ALLOW));
-        (!is_allowed).then(|| Found {
-            line: lines[added].new,
-            culprit: secret.placeholder(&text),
-            finding: finding(path, secret.name),
-        })
-    };
-    let found = secrets::by_shape(&text);
-    found.iter().filter(|s| s.certainty == Certainty::Credential).filter_map(report).collect()
+
+    /// What leaves a test or a page for real code was never reported as real, so it does not count.
+    fn has(&self, value: &str) -> bool {
+        let in_hunk = |hunk| {
+            let shown = Shown::of(hunk, Side::Old);
+            let removed = shown.credentials(LineKind::Removed);
+            removed.iter().map(|(secret, _)| secret.value(&shown.text)).collect::<Vec<_>>()
+        };
+        let real = self.files.iter().filter(|file| !file.names().any(is_sample));
+        let all = || real.flat_map(|file| &file.hunks).flat_map(in_hunk).collect();
+        self.values.get_or_init(all).contains(value)
+    }
 }
 
-fn finding(path: &str, name: &str) -> Finding {
-    let is_sample = is_test_material(path) || is_documentation(path);
+/// One side of a hunk as text. It has the context too, since a new body may stand under a key's
+/// old header.
+struct Shown<'a> {
+    lines: Vec<&'a Line>,
+    starts: Vec<usize>,
+    text: String,
+}
+
+impl<'a> Shown<'a> {
+    fn of(hunk: &'a Hunk, side: Side) -> Self {
+        let lines: Vec<&Line> = hunk.side(side).map(|(_, line)| line).collect();
+        let mut text = String::with_capacity(lines.iter().map(|line| line.text.len() + 1).sum());
+        let mut starts = Vec::with_capacity(lines.len());
+        for line in &lines {
+            starts.push(text.len());
+            text.push_str(&line.text);
+            text.push('\n');
+        }
+        Self { lines, starts, text }
+    }
+
+    /// Each credential that is not allowed and has a line of `kind`, with the first such line.
+    fn credentials(&self, kind: LineKind) -> Vec<(Secret, &'a Line)> {
+        let index_at = |offset: usize| self.starts.partition_point(|start| *start <= offset) - 1;
+        let locate = |secret: Secret| {
+            let first = index_at(secret.start);
+            let body = secret.spans.iter().map(|span| index_at(span.start));
+            let line =
+                [first].into_iter().chain(body).map(|n| self.lines[n]).find(|l| l.kind == kind)?;
+            // A key's header has no room for a comment, so the line above it may allow it.
+            let above = first.saturating_sub(usize::from(secret.spans[0].start > secret.start));
+            let is_allowed = self.lines[above..=first].iter().any(|line| line.text.contains(ALLOW));
+            (!is_allowed).then_some((secret, line))
+        };
+        let found = secrets::by_shape(&self.text).into_iter();
+        found
+            .filter(|secret| secret.certainty == Certainty::Credential)
+            .filter_map(locate)
+            .collect()
+    }
+}
+
+pub(super) fn check(file: &FileChange, removed: &Removed) -> Vec<Found> {
+    let mut found = Vec::new();
+    for shown in file.hunks.iter().map(|hunk| Shown::of(hunk, Side::New)) {
+        found.extend(shown.credentials(LineKind::Added).into_iter().map(|(secret, line)| Found {
+            line: line.new,
+            culprit: secret.placeholder(&shown.text),
+            finding: finding(&file.path, secret.name, removed.has(&secret.value(&shown.text))),
+        }));
+    }
+    // The worst come first, so that one finding for a line, or the limit, never hides a critical.
+    found.sort_by_key(|found| (Reverse(found.finding.severity), found.line));
+    let mut lines = HashSet::new();
+    found.into_iter().filter(|found| lines.insert(found.line)).take(MOST_PER_FILE).collect()
+}
+
+fn is_sample(path: &str) -> bool {
+    is_test_material(path) || is_documentation(path)
+}
+
+fn finding(path: &str, name: &str, has_moved: bool) -> Finding {
+    let history = match has_moved {
+        true => "It was there before this change, which only moves it or edits its line.",
+        false => "It stays in the history even if a later commit removes it.",
+    };
     Finding {
-        severity: if is_sample { Severity::Warning } else { Severity::Critical },
+        severity: if has_moved || is_sample(path) { Severity::Warning } else { Severity::Critical },
         category: Category::Security,
         title: format!("Hard-coded {name}"),
-        problem: format!(
-            "Anyone who can read the repository can use this {name}, and it stays in the history \
-             even if a later commit removes it."
-        ),
+        problem: format!("Anyone who can read the repository can use this {name}. {history}"),
         fix: format!(
             "Load it from the environment or a secret store, take it out of every commit that has \
              it, and revoke it if it was ever shared. If it is not real, put `{ALLOW}` in a \
@@ -101,6 +155,21 @@ mod tests {
         assert_eq!(secrets_in(&FileChange::between("a.py", Some(&old), Some(""))), []);
         assert_eq!(added("a.py", &format!("# git-review:allow\n{}", key_lines(1).join("\n"))), []);
         assert_eq!(added("a.py", &format!("# git-review:allow\n{old}")).len(), 1);
+    }
+
+    #[test]
+    fn a_credential_that_only_moves_warns() {
+        let [moved, fresh] = [1, 2].map(|seed| format!("use('{}')", github_token(seed)));
+        let severity = |from: &str, text: &str| {
+            let files = [
+                FileChange::between(from, Some(&moved), None),
+                FileChange::between("b.py", None, Some(text)),
+            ];
+            check(&files[1], &Removed::by(&files))[0].finding.severity
+        };
+        assert_eq!(severity("a.py", &format!("  {moved}")), Severity::Warning);
+        assert_eq!(severity("a.py", &format!("{moved}; {fresh}")), Severity::Critical);
+        assert_eq!(severity("tests/a.py", &moved), Severity::Critical);
     }
 
     #[test]

@@ -24,17 +24,19 @@ const QUOTED_BYTES: usize = 400;
 
 /// Reads the change before it is masked, skipped files too. The findings are masked.
 pub fn run(change: &Change) -> Vec<Finding> {
-    change.files.par_iter().flat_map_iter(check_file).collect()
+    let removed = leaks::Removed::by(&change.files);
+    let check = |file| check_file(file, &removed);
+    change.files.par_iter().flat_map_iter(check).collect()
 }
 
-fn check_file(file: &FileChange) -> Vec<Finding> {
+fn check_file(file: &FileChange, removed: &leaks::Removed) -> Vec<Finding> {
     let mut found = conflicts::check(file);
     // A conflict already explains why a data file does not parse.
     if found.is_empty() {
         found.extend(data_files::check(file));
     }
     found.extend(direction::check(file));
-    found.extend(leaks::check(file));
+    found.extend(leaks::check(file, removed));
     anchored(file, found)
 }
 

@@ -45,10 +45,15 @@ impl Secret {
         Self { name, certainty, start: span.start, spans: vec![span] }
     }
 
+    /// The secret itself, without whatever wraps its lines.
+    pub fn value(&self, text: &str) -> String {
+        self.spans.iter().map(|span| &text[span.clone()]).collect()
+    }
+
     /// What stands in for each span. Four hash digits tell two tokens apart and give nothing away.
     pub fn placeholder(&self, text: &str) -> String {
         let kind = self.name.to_ascii_lowercase().replace(' ', "-");
-        let hash = digest(self.spans.iter().map(|span| &text[span.clone()]));
+        let hash = digest([self.value(text)]);
         match self.certainty {
             Certainty::Guessable => format!("{MASKED}{kind}]"),
             Certainty::Example => format!("{MASKED}example-{kind}:{}]", &hash[..4]),
