@@ -124,22 +124,25 @@ impl GitHub {
     }
 
     /// GitHub refuses a whole review for one part of it and does not say which, so the verdict and
-    /// the comments are given up in turn. Gives the verdict and the comments that it took.
+    /// the comments are given up in turn. Gives the verdict and the comments that it took. A
+    /// review with no `body` is not worth sending.
     fn submit<'a, 'b>(
         &self,
         head: &str,
         verdict: Verdict,
         comments: &'a [Inline<'b>],
-        body: impl Fn(Verdict, &[Inline<'b>]) -> String,
+        body: impl Fn(Verdict, &[Inline<'b>]) -> Option<String>,
     ) -> Result<(Verdict, &'a [Inline<'b>])> {
         let send = |verdict, comments: &'a [Inline<'b>]| {
+            let Some(body) = body(verdict, comments) else { return Ok((verdict, comments)) };
             let event = match verdict {
                 Verdict::Approve => "APPROVE",
                 Verdict::Comment => "COMMENT",
                 Verdict::RequestChanges => "REQUEST_CHANGES",
             };
             let positions: Vec<Value> = comments.iter().map(inline_comment).collect();
-            let review = json!({"commit_id": head, "event": event, "body": body(verdict, comments), "comments": positions});
+            let review =
+                json!({"commit_id": head, "event": event, "body": body, "comments": positions});
             self.api.send("POST", &self.path("/reviews"), &review).map(|_| (verdict, comments))
         };
         let (has_verdict, has_comments) = (verdict != Verdict::Comment, !comments.is_empty());
@@ -236,13 +239,13 @@ impl Forge for GitHub {
             commented.extend(new.iter().map(|it| it.finding.id.as_str()));
             draft.summary(&commented, verdict == Verdict::Approve)
         };
-        let (given, placed) = match first {
-            None => self.submit(&request.head, verdict, &comments, summary)?,
-            Some(_) if comments.is_empty() && verdict == Verdict::Comment => (verdict, &[][..]),
+        let body = |verdict, new: &[Inline]| match first {
+            None => Some(summary(verdict, new)),
             Some((_, first)) => {
-                self.submit(&request.head, verdict, &comments, |_, _| update(first))?
+                (verdict != Verdict::Comment || !new.is_empty()).then(|| update(first))
             }
         };
+        let (given, placed) = self.submit(&request.head, verdict, &comments, body)?;
         if let Some((_, first)) = first {
             let body = json!({"body": summary(wanted, placed)});
             self.api.send("PUT", &self.path(&format!("/reviews/{}", first["id"])), &body)?;

@@ -210,6 +210,7 @@ fn a_line_that_github_refuses_does_not_lose_the_review() {
     state.forge.proposal = other_diff;
     drop(state);
     assert!(repo.run(POST).exits(1).stderr.contains("in the summary"));
+    repo.review(POST, 1);
     assert_eq!(server.state().forge.states(), ["CHANGES_REQUESTED"]);
     assert!(summary(&server).contains(BUG));
 }
