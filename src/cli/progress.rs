@@ -12,6 +12,8 @@ use crate::report::{count, inert};
 use crate::review::{Event, Progress, Stage};
 
 const MOST_FILE_ROWS: usize = 8;
+/// The columns of a row's margin, gaps and note.
+const AROUND_LABEL: usize = 14;
 /// How long a log may stay silent while work goes on.
 const PLAIN_INTERVAL: Duration = Duration::from_secs(20);
 
@@ -34,6 +36,8 @@ struct Work {
     stages: BTreeMap<Stage, Tally>,
     /// With the latest stage that each has reached.
     files: BTreeMap<String, (Stage, Tally)>,
+    /// Of all files so far, so that the bars stay put as rows come and go.
+    widest_path: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -77,6 +81,10 @@ impl Display {
     fn advance(&self, stage: Stage, paths: &[&str], step: Tally) {
         let mut state = self.state();
         let is_new = !state.work.stages.contains_key(&stage);
+        if is_new && step.ended > 0 {
+            // Work that ends after `finish`, as on Ctrl-C, must not bring the bars back.
+            return;
+        }
         state.work.add(stage, paths, step);
         if let Some(screen) = &self.screen {
             return self.draw(screen, &mut state);
@@ -98,10 +106,9 @@ impl Display {
         // Rows that scroll off the top cannot be cleared again.
         let height = terminal_size::terminal_size_of(std::io::stderr()).map_or(24, |size| size.1.0);
         let rows = state.work.rows(usize::from(height).saturating_sub(5).min(MOST_FILE_ROWS));
-        let widest =
-            rows.iter().filter(|row| row.tally.is_some()).map(|row| row.label.width()).max();
-        let label_width = widest.unwrap_or(0).max(16).min(style.width / 2).min(50);
-        let bar_width = (style.width / 5).clamp(4, 24);
+        let bar_width = (style.width / 6).clamp(4, 24);
+        let room = style.width.saturating_sub(bar_width + AROUND_LABEL).clamp(10, 50);
+        let label_width = (state.work.widest_path + 2).max(16).min(room);
         self.shrink(&mut state.bars, rows.len());
         for (index, row) in rows.into_iter().enumerate() {
             let look = look(&row, index == 0, bar_width, style.color);
@@ -161,6 +168,7 @@ impl Work {
                 self.files.entry(path.to_owned()).or_insert((stage, Tally::default()));
             *latest = stage.max(*latest);
             tally.add(step);
+            self.widest_path = self.widest_path.max(path.width());
         }
     }
 
@@ -225,7 +233,7 @@ fn look(row: &Row, is_first: bool, bar_width: usize, color: bool) -> ProgressSty
     let template = match (row.tally, is_first) {
         (None, _) => "    {wide_msg}".to_owned(),
         (_, true) => {
-            format!("{{spinner}} {{prefix}} {{bar:{bar_width}{paint}}} {{wide_msg}}{{elapsed:>3}}")
+            format!("{{spinner}} {{prefix}} {{bar:{bar_width}{paint}}} {{msg}}  {{elapsed}}")
         }
         (_, false) => format!("  {{prefix}} {{bar:{bar_width}{paint}}} {{wide_msg}}"),
     };
