@@ -14,6 +14,7 @@ mod outside;
 mod progress;
 mod pull_request;
 mod questions;
+mod repeat;
 mod review;
 mod rules;
 mod show;

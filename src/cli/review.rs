@@ -52,6 +52,7 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
     display.finish();
     let mut report = reviewed?;
     report.elapsed = started.elapsed();
+    report.arguments = super::repeat::arguments(args);
     if !report.dry_run {
         report.after_review = run::after_review(&workspace, &report);
     }

@@ -98,6 +98,8 @@ pub struct Report {
     pub elapsed: Duration,
     pub dry_run: bool,
     pub after_review: Vec<CommandResult>,
+    /// What to give `git review` to review this change again, where that can be done.
+    pub arguments: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -125,6 +125,7 @@ pub fn clean() -> Report {
         elapsed: Duration::from_millis(4_230),
         dry_run: false,
         after_review: Vec::new(),
+        arguments: Some(String::new()),
     }
 }
 
@@ -192,6 +193,7 @@ pub fn filled_with(text: &str) -> Report {
     let (outcome, some) = (&mut report.outcome, || Some(text.to_owned()));
     outcome.gaps = vec![Gap { paths: vec![text.into()], reason: text.into(), hint: some() }];
     outcome.summary = some();
+    report.arguments = some();
     let mut places = vec![&mut report.scope.label, &mut outcome.notices[0].message];
     for it in outcome.findings.iter_mut().chain(&mut outcome.hunches) {
         (it.replacement, it.rule, it.pack) = (some(), some(), some());

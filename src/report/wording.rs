@@ -154,7 +154,7 @@ pub fn place_remark(finding: &Finding) -> Option<String> {
     }
 }
 
-/// Who found it, how sure they are, and its id.
+/// Its id, who found it and how sure they are.
 pub fn origin(finding: &Finding) -> String {
     let mut origin = match finding.is_built_in() && finding.found_by.len() == 1 {
         true => "found by a built-in check".to_owned(),
@@ -163,10 +163,7 @@ pub fn origin(finding: &Finding) -> String {
     if finding.state == State::Standing {
         origin += ", standing since an earlier review";
     }
-    if !finding.id.is_empty() {
-        origin += &format!(", id {}", finding.id);
-    }
-    origin
+    if finding.id.is_empty() { origin } else { format!("id {}, {origin}", finding.id) }
 }
 
 /// Code cut to what fits in a comment. A line of a generated file can run to megabytes.
@@ -244,14 +241,21 @@ pub fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
     if report.mode == Mode::Quick || report.dry_run || report.files.is_empty() {
         return Vec::new();
     }
-    let again = |flags: &str| Some(format!("{}{flags}", same_change(report)?));
+    let again = |flags: &str| {
+        Some(format!("git review{flags} {}", report.arguments.as_ref()?).trim_end().to_owned())
+    };
+    let depth = match report.mode {
+        Mode::Ensemble => " --ensemble",
+        Mode::Thorough => " --thorough",
+        Mode::Quick | Mode::Standard => "",
+    };
     let is_local = matches!(
         report.scope.kind,
         ScopeKind::Branch | ScopeKind::Staged | ScopeKind::Uncommitted | ScopeKind::Worktree
     );
     let mut steps = Vec::new();
     if !report.is_complete() && report.model.is_some() {
-        steps.push((again(""), "finish the review; what is done is cached"));
+        steps.push((again(depth), "finish the review; what is done is cached"));
     }
     if let Some(first) = report.outcome.findings.first() {
         steps.push((
@@ -260,7 +264,7 @@ pub fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
         ));
         steps.push((Some("git review walk".to_owned()), "go through the findings"));
         steps.push((Some(format!("git review dismiss {}", first.id)), "set a finding aside"));
-        steps.push((again(" --format agent"), "hand the fixes to a coding agent"));
+        steps.push((again(&format!("{depth} --format agent")), "hand the fixes to a coding agent"));
     } else if let Some(hunch) = report.outcome.hunches.first() {
         steps.push((Some(format!("git review show {}", hunch.id)), "read a hunch in full"));
     }
@@ -273,25 +277,6 @@ pub fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
         steps.push((again(" --thorough"), "look deeper, with every reviewer"));
     }
     steps.into_iter().filter_map(|(command, why)| Some((command?, why))).collect()
-}
-
-/// The command that reviews this change, where its scope tells.
-fn same_change(report: &Report) -> Option<String> {
-    let scope = &report.scope;
-    let arguments = match scope.kind {
-        _ if scope.narrowed => return None,
-        ScopeKind::Branch => String::new(),
-        ScopeKind::Staged => " --staged".to_owned(),
-        ScopeKind::Uncommitted => " --uncommitted".to_owned(),
-        ScopeKind::Worktree => " --worktree".to_owned(),
-        ScopeKind::Pr => format!(" --pr {}", scope.pull_request.as_ref()?.url),
-        ScopeKind::Commit => format!(" {}", short(scope.head.as_ref()?)),
-        ScopeKind::Range | ScopeKind::Push => {
-            format!(" {}..{}", short(scope.base.as_ref()?), short(scope.head.as_ref()?))
-        }
-        ScopeKind::Files | ScopeKind::Patch | ScopeKind::P4 => return None,
-    };
-    Some(format!("git review{arguments}"))
 }
 
 pub fn short(commit: &str) -> &str {

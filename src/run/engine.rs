@@ -139,6 +139,7 @@ impl<'a> Engine<'a> {
             elapsed: started.elapsed(),
             dry_run: options.dry_run,
             after_review: Vec::new(),
+            arguments: None,
         };
         if let Some(history) = next_history {
             self.remember(history, &mut report, repeats_last_review);

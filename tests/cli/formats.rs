@@ -51,6 +51,17 @@ fn a_failed_review_says_so_in_every_format() {
 }
 
 #[test]
+fn a_suggested_command_reviews_the_same_change() {
+    let repo = Repo::new();
+    repo.add_bug(json!({}));
+    repo.commit(&[("odd name.py", "odd = 1\n")]);
+    repo.git(&["switch", "-q", "main"]);
+    let report = repo.run(&["topic", "--", "stats.py", "odd name.py"]).exits(1).stdout;
+    let command = report.lines().find(|line| line.contains("--format agent")).unwrap();
+    assert!(repo.call("sh", &["-c", command], b"").exits(1).stdout.contains("stats.py:3"));
+}
+
+#[test]
 fn progress_is_a_few_lines_off_a_terminal_and_none_when_quiet() {
     let repo = Repo::new();
     repo.add_bug(json!({}));
