@@ -241,7 +241,8 @@ impl Endpoint {
                 FailureKind::Misconfigured,
                 format!("no secure connection to {}", self.host),
             )
-            .quoting(&reason)
+            // What follows a brace is a dump of the certificate's bytes.
+            .quoting(reason.split('{').next().unwrap_or_default())
             .hint("check `base_url`; for a private certificate authority, set SSL_CERT_FILE")
         };
         match error {
