@@ -198,6 +198,22 @@ pub fn is_keyword(word: &str) -> bool {
     KEYWORDS.contains(word)
 }
 
+/// The word by which other files import this one.
+pub fn module_name(path: &str) -> &str {
+    let stem = stem(path);
+    let by_folder = matches!(stem, "__init__" | "index" | "mod") || path.ends_with(".go");
+    if by_folder { folder(path).rsplit('/').next().unwrap_or(stem) } else { stem }
+}
+
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.split('.').next().unwrap_or(name)
+}
+
 fn extension(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.rsplit_once('.').map_or("", |(_, extension)| extension)

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::index::function_names;
-use super::nearness::name_parts;
+use super::nearness::{is_distinctive, name_parts};
 use super::seed::{Seed, Version};
 use super::source::Source;
 use crate::change::LineKind;
 use crate::syntax::{
-    Definition, Kind, Language, Mention, Shape, is_comment, is_import, is_keyword,
+    Definition, Kind, Language, Mention, Shape, is_comment, is_import, is_keyword, is_word_byte,
 };
 
 const MAX_CLUES: usize = 120;
@@ -62,7 +62,9 @@ pub fn of(seed: &Seed) -> Vec<Clue> {
     collector.add_names(&seed.new, &seed.old);
     collector.add_names(&seed.old, &seed.new);
     collector.add_definitions();
-    collector.add_texts();
+    if !seed.is_aside {
+        collector.add_texts();
+    }
     let mut clues: Vec<Clue> = collector.clues.into_values().collect();
     clues.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     clues.truncate(MAX_CLUES);
@@ -79,8 +81,13 @@ impl Clue {
 
 impl Collector<'_> {
     fn add(&mut self, text: &str, aim: Aim, weight: f32, mention: Option<Mention>) {
+        if !is_telling(text) {
+            return;
+        }
         let key = (text.to_owned(), aim);
-        if !is_telling(text) || self.clues.get(&key).is_some_and(|known| known.weight >= weight) {
+        if let Some(known) = self.clues.get_mut(&key).filter(|known| known.weight >= weight) {
+            // A name that comes up again and again is what the change is about.
+            known.weight = known.weight.max((known.weight + 0.15 * weight).min(1.6 * weight));
             return;
         }
         let clue = Clue {
@@ -142,13 +149,23 @@ impl Collector<'_> {
             () if mention.is_call() => (1.0, 0.3, Aim::Peers),
             () if is_constant => (0.5, 0.4, Aim::Uses),
             () if is_type || mention.before.ends_with("struct ") => (0.5, 0.0, Aim::Uses),
-            () if mention.is_assigned() => (0.8, 1.2, Aim::Uses),
-            () => (0.8, 0.8, Aim::Uses),
+            // Without a grammar, a plain word is as likely prose or a local variable.
+            () if !self.seed.new.outline.parsed && !is_distinctive(word) => return,
+            // In `a.b.c`, it is `c` that is read or written.
+            () if mention.after.starts_with("->") || is_path_to_field(mention) => {
+                (0.3, 0.25, Aim::Uses)
+            }
+            () if mention.is_assigned() => (0.7 * closeness.sqrt(), 1.6, Aim::Uses),
+            () => (0.7 * closeness.sqrt(), 1.1, Aim::Uses),
         };
         let weight = self.seed.weight * closeness;
         self.add(word, Aim::Definition, weight * definition, Some(mention));
-        if others * closeness > 0.2 {
+        if others * closeness > 0.2 && !self.seed.is_aside {
             self.add(word, aim, weight * closeness * others, Some(mention));
+            // `socket.timeout` is one field, where `timeout` may be many.
+            if let Some(owner) = owning_field(mention).filter(|_| aim == Aim::Uses) {
+                self.add(&format!("{owner}{word}"), aim, 1.4 * weight * closeness * others, None);
+            }
         }
     }
 
@@ -160,9 +177,20 @@ impl Collector<'_> {
         for (definition, weight) in seed.touched().chain(old.map(|old| (old, 1.5 * seed.weight))) {
             let name = &definition.name;
             match definition.kind {
+                Kind::Function
+                    if ["__construct", "__init__", "constructor", "initialize"]
+                        .contains(&&**name) =>
+                {
+                    let class =
+                        seed.new.outline.holding(definition.line).rfind(|d| d.kind == Kind::Type);
+                    self.add(class.map_or("", |class| &class.name), Aim::Callers, weight, None);
+                }
                 Kind::Function => {
+                    if seed.is_aside {
+                        continue;
+                    }
                     self.add(name, Aim::Callers, weight, None);
-                    self.add(name, Aim::Parallel, 0.8 * weight, None);
+                    self.add(name, Aim::Parallel, weight, None);
                     for (sibling, likeness) in siblings(name, &neighbours) {
                         self.add(sibling, Aim::Sibling, 0.5 * weight * likeness, None);
                     }
@@ -192,11 +220,25 @@ impl Collector<'_> {
             };
             for quote in ['"', '\''] {
                 for key in text.split(quote).skip(1).step_by(2).filter(is_key) {
-                    self.add(&format!("{quote}{key}{quote}"), Aim::Copies, 0.5 * seed.weight, None);
+                    self.add(&format!("{quote}{key}{quote}"), Aim::Copies, 0.8 * seed.weight, None);
                 }
             }
         }
     }
+}
+
+fn is_path_to_field(mention: Mention) -> bool {
+    let after_next = |rest: &str| rest.bytes().find(|byte| !is_word_byte(*byte));
+    mention.after.strip_prefix('.').is_some_and(|rest| after_next(rest) != Some(b'('))
+}
+
+/// The `b.` of `a.b.name`.
+fn owning_field(mention: Mention<'_>) -> Option<&str> {
+    let owner = mention.qualifier().filter(|owner| !owner.is_empty() && mention.is_member())?;
+    let start = mention.before.rfind(owner)?;
+    Mention { before: &mention.before[..start], after: "" }
+        .is_member()
+        .then(|| &mention.before[start..])
 }
 
 pub fn is_telling(word: &str) -> bool {

@@ -53,7 +53,7 @@ impl Offering<'_> {
         let within = |line: usize, reach: usize| {
             line.saturating_sub(reach).max(function.start)..=(line + reach).min(function.end)
         };
-        self.add(why, 3.0 * weight, vec![function.start..=function.end]);
+        self.add(why, 2.5 * weight, vec![function.start..=function.end]);
         self.add(why, weight, vec![header(function, 3)]);
         let mut places: Vec<usize> = self.seed.places_in(function).map(|p| p.line).collect();
         places.dedup_by(|next, kept| *next < *kept + NEARBY);

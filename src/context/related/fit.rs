@@ -1,42 +1,17 @@
 //! Takes the offers with the most value for their size, until the budget is spent.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use super::offers::Offer;
+use super::shown::Shown;
 use super::{Piece, render};
-use crate::change::{FileChange, Side};
 use crate::context::listing::line_cost;
 
 /// Added to every offer's size, since many scraps are harder to read than one passage.
 const SCRAP_BYTES: usize = 200;
 /// Value for each byte, below which an offer is not worth reading even if there is room.
 const MIN_DENSITY: f32 = 0.000_025;
-
-/// The lines that a chunk's own diff shows, on the new side.
-pub struct Shown<'a>(HashMap<&'a str, BTreeSet<usize>>);
-
-impl<'a> Shown<'a> {
-    pub fn by(files: &'a [FileChange]) -> Self {
-        let mut shown: HashMap<&str, BTreeSet<usize>> = HashMap::new();
-        for file in files {
-            let numbers = file.lines().filter_map(|line| line.number(Side::New));
-            shown.entry(&file.path).or_default().extend(numbers);
-        }
-        Self(shown)
-    }
-
-    pub fn has(&self, path: &str, line: usize) -> bool {
-        self.0.get(path).is_some_and(|lines| lines.contains(&line))
-    }
-
-    /// How far the nearest shown line is, in a file that has any.
-    pub fn distance(&self, path: &str, line: usize) -> Option<usize> {
-        let lines = self.0.get(path)?;
-        let nearest = [lines.range(..line).next_back(), lines.range(line..).next()];
-        nearest.into_iter().flatten().map(|near| near.abs_diff(line)).min()
-    }
-}
 
 /// All the offers of the same lines. A function that uses several of the names that a change
 /// touches is likely its twin, so their values add up.

@@ -1,16 +1,18 @@
 //! One pass over the tree that notes which files have which clues. It keeps counts, not text.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use memchr::memmem::find_iter;
 use rayon::prelude::*;
 
 use super::clues::Clue;
-use super::nearness::{folder, is_peripheral, module_name, names};
+use super::nearness::{is_foreign, names};
 use super::source::{Source, hash, stands_alone};
 use crate::change::{FileClass, Snapshot};
-use crate::syntax::{Mention, Shape, family, indent, is_word_byte};
+use crate::syntax::{Mention, Shape, family, folder, indent, is_word_byte, module_name};
 
 /// In a larger tree only the nearest files are read, so that the time has a bound.
 const MAX_FILES: usize = 2_500;
@@ -104,15 +106,15 @@ fn worth_reading<'a>(snapshot: &'a dyn Snapshot, origins: &[&Source]) -> Vec<&'a
     let families: Vec<&str> = viewpoints.iter().map(|origin| family(&origin.path)).collect();
     let rank = |path: &'a str| {
         let own_family = family(path);
+        let is_test = LazyCell::new(|| FileClass::of(path) == FileClass::Tests);
         let kin = viewpoints.iter().zip(&families).filter(|(_, family)| **family == own_family);
         let closeness = kin.filter_map(|(origin, _)| {
             let parts = folder(&origin.path).split('/').zip(folder(path).split('/'));
             let shared = parts.take_while(|(a, b)| a == b).count();
             let is_named = names(origin, path);
-            let is_test = FileClass::of(path) == FileClass::Tests;
-            let is_neighbour = folder(&origin.path) == folder(path);
-            let is_aside = is_test || is_peripheral(&origin.path, path);
-            (is_named || is_neighbour || !is_aside).then_some((is_named || is_neighbour, shared))
+            let is_close = is_named || folder(&origin.path) == folder(path);
+            let is_aside = || *is_test || is_foreign(&origin.path, path);
+            (is_close || !is_aside()).then_some((is_close, shared))
         });
         Some((Reverse(closeness.take(MAX_VIEWPOINTS).max()?), path))
     };
@@ -164,11 +166,23 @@ fn is_plain_use(before: &str) -> bool {
 
 /// The names of the functions that a text appears to define.
 pub fn function_names(text: &str) -> impl Iterator<Item = &str> {
-    memchr::memchr2_iter(b'(', b'<', text.as_bytes()).filter_map(|end| {
+    let bytes = text.as_bytes();
+    let closures = [" = (", " = async"].into_iter().flat_map(move |mark| find_iter(bytes, mark));
+    let without_parentheses = find_iter(bytes, "def ").filter_map(move |at| {
+        let end = at + 4 + bytes[at + 4..].iter().position(|byte| !is_word_byte(*byte))?;
+        (bytes[end] != b'(').then_some(end)
+    });
+    let ends = memchr::memchr2_iter(b'(', b'<', bytes).chain(closures).chain(without_parentheses);
+    ends.filter_map(move |end| {
         let length = text[..end].bytes().rev().take_while(|byte| is_word_byte(*byte)).count();
         let start = end - length;
+        let is_statement = move || {
+            let rest = &bytes[end..bytes.len().min(end + 200)];
+            memchr::memchr(b'\n', rest).is_none_or(|at| rest[..at].trim_ascii_end().ends_with(b";"))
+        };
         let defines = length > 2
             && !is_plain_use(&text[..start])
+            && !is_statement()
             && Mention::at(text, start, end).shape() == Shape::Defines;
         defines.then(|| &text[start..end])
     })

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::clues::{Aim, Clue};
-use super::fit::Shown;
 use super::index::{Index, Tally, outer_shape};
-use super::nearness::{is_distinctive, module_name, names, nearness};
+use super::nearness::{is_distinctive, names, nearness};
+use super::shown::Shown;
 use super::source::{Source, Sources};
-use crate::syntax::{Mention, Shape, family, is_comment, is_import};
+use crate::syntax::{Mention, Shape, family, is_comment, is_import, module_name};
 
 /// Below this, a place has more likely nothing to do with the change.
 const MIN_VALUE: f32 = 0.025;
@@ -30,6 +30,22 @@ pub struct Lead<'a> {
     pub source: Arc<Source>,
     pub line: usize,
     pub value: f32,
+}
+
+impl Lead<'_> {
+    /// A clue that was met in the code at this lead.
+    pub fn onward(&self, text: &str, at: Mention, aim: Aim, weight: f32, via: &str) -> Clue {
+        Clue {
+            text: text.to_owned(),
+            aim,
+            weight,
+            is_call: at.is_call(),
+            qualifier: at.qualifier().map(str::to_owned),
+            origin: Arc::clone(&self.source),
+            serves: self.clue.serves.clone(),
+            via: Some(via.to_owned()),
+        }
+    }
 }
 
 struct Prospect<'a> {
@@ -61,7 +77,12 @@ pub fn follow<'a>(
     };
     let mut leads: Vec<Lead> = prospects.par_iter().flat_map_iter(in_file).collect();
     leads.sort_by(|a, b| b.value.total_cmp(&a.value));
-    leads.truncate(effort.leads);
+    // Several changed files may lead to one place, which is parsed once.
+    let mut places = BTreeSet::new();
+    leads.retain(|lead| {
+        let place = (Arc::as_ptr(&lead.source), lead.line);
+        places.contains(&place) || (places.len() < effort.leads && places.insert(place))
+    });
     leads
 }
 
@@ -72,6 +93,12 @@ fn prospects<'a>(clue: &'a Clue, index: &Index<'a>) -> Vec<Prospect<'a>> {
     let mut odds = match clue.aim {
         Aim::Definition => definers(clue, &others),
         Aim::Sibling => vec![(origin, 1.0)],
+        // Only definitions are indexed for a name that the changed files did not give.
+        _ if clue.via.is_some() => vec![(origin, 1.0)],
+        Aim::Peers | Aim::Uses => {
+            let own = (origin, (1.0 + others.len() as f32 / 8.0).powf(-0.4));
+            [own].into_iter().chain(users(clue, &others, index)).collect()
+        }
         _ => [(origin, 1.0)].into_iter().chain(users(clue, &others, index)).collect(),
     };
     odds.retain(|(_, odds)| odds * clue.weight >= MIN_VALUE);
@@ -86,8 +113,11 @@ fn definers<'a>(clue: &'a Clue, others: &[Tally<'a>]) -> Vec<(&'a str, f32)> {
     let origin = &*clue.origin;
     let own_shape = origin.mentions(&clue.text).map(|(_, at)| outer_shape(at)).max();
     let own = Tally { path: &origin.path, shape: own_shape.unwrap_or(Shape::Uses), uses: 0 };
+    // What half the repository calls is an idiom, which reviewers can read from its name.
+    let users = others.iter().filter(|other| other.uses > 0).count() as f32;
+    let novelty = (1.0 + users / 8.0).powf(-0.6);
     if !clue.is_foreign() && fit_of_shape(clue, &own) >= 1.0 {
-        return vec![(own.path, 1.0)];
+        return vec![(own.path, novelty.sqrt())];
     }
     let distinctive = is_distinctive(&clue.text);
     let pull = |tally: &Tally<'a>| {
@@ -102,11 +132,13 @@ fn definers<'a>(clue: &'a Clue, others: &[Tally<'a>]) -> Vec<(&'a str, f32)> {
     let library = match (distinctive, clue.is_foreign()) {
         (true, _) => 0.004,
         (false, false) => 0.04,
-        (false, true) => 0.25,
+        (false, true) if clue.is_call => 0.3 + users / 15.0,
+        (false, true) => 0.1,
     };
     let total = library + pulls.iter().map(|(_, pull)| pull).sum::<f32>();
     let shares = pulls.into_iter().map(|(path, pull)| (path, pull / total));
-    shares.filter(|(_, share)| *share >= 0.1).map(|(path, share)| (path, share.powf(0.7))).collect()
+    let likely = shares.filter(|(_, share)| *share >= 0.12);
+    likely.map(|(path, share)| (path, novelty * share.powf(0.7))).collect()
 }
 
 /// How well what a file does with a name suits the way that the clue uses it.
@@ -123,7 +155,7 @@ fn fit_of_shape(clue: &Clue, tally: &Tally) -> f32 {
             }
         }
         Shape::Defines => 1.0,
-        Shape::Declares if clue.is_call => 0.15,
+        Shape::Declares if clue.is_call => 0.04,
         Shape::Declares if is_variable && !is_own => 0.01,
         // A C source file's declarations are mostly local variables.
         Shape::Declares if tally.path.ends_with(".c") && clue.is_foreign() => 0.03,
@@ -171,15 +203,10 @@ fn leads_in<'a>(prospect: &Prospect<'a>, source: &Arc<Source>, shown: &Shown) ->
     });
     let mut lines: Vec<(usize, f32)> =
         mentions.map(|(line, mention)| (line, promise(clue, mention))).collect();
-    lines.retain(|(line, promise)| {
-        let is_new = clue.aim == Aim::Definition || !shown.has(&source.path, *line);
-        *promise > 0.0 && is_new
-    });
+    let best = lines.iter().map(|(_, promise)| *promise).fold(f32::MIN_POSITIVE, f32::max);
+    let enough = if clue.aim == Aim::Definition { best } else { f32::MIN_POSITIVE };
+    lines.retain(|(line, promise)| *promise >= enough && !shown.has(&source.path, *line));
     lines.dedup_by_key(|(line, _)| *line);
-    let best = lines.iter().map(|(_, promise)| *promise).fold(0.0, f32::max);
-    if clue.aim == Aim::Definition {
-        lines.retain(|(_, promise)| *promise >= best);
-    }
     let crowd = (lines.len() as f32).powf(if clue.aim == Aim::Definition { 0.4 } else { 0.6 });
     // Of equals, those nearest to the change.
     for (line, promise) in &mut lines {
@@ -194,6 +221,12 @@ fn leads_in<'a>(prospect: &Prospect<'a>, source: &Arc<Source>, shown: &Shown) ->
     lines.into_iter().take(LINES_PER_FILE).filter_map(lead).collect()
 }
 
+/// The line seems to free, close or empty what it mentions.
+fn ends_life(mention: Mention) -> bool {
+    let line = [mention.before, mention.after].concat().to_ascii_lowercase();
+    ["clear(", "close(", "destroy(", "free(", "release(", "reset("].iter().any(|v| line.contains(v))
+}
+
 /// How well one mention answers a clue.
 fn promise(clue: &Clue, mention: Mention) -> f32 {
     let as_member = mention.qualifier().is_some() || mention.before.ends_with('@');
@@ -201,11 +234,15 @@ fn promise(clue: &Clue, mention: Mention) -> f32 {
         (Aim::Copies, _) | (Aim::Definition | Aim::Parallel | Aim::Sibling, Shape::Defines) => 1.0,
         (Aim::Definition, Shape::Declares) => 0.9,
         (Aim::Callers | Aim::Peers, Shape::Uses) if mention.is_call() => 1.0,
-        (Aim::Callers, Shape::Uses) if is_distinctive(&clue.text) => 0.5,
+        (Aim::Callers, Shape::Uses)
+            if is_distinctive(&clue.text) && !clue.text.starts_with(char::is_uppercase) =>
+        {
+            0.8
+        }
         (Aim::Uses, Shape::Defines) => 0.0,
         // Elsewhere, a bare word that is a field here is some other variable.
         (Aim::Uses, _) if clue.is_foreign() && !as_member && !is_distinctive(&clue.text) => 0.0,
-        (Aim::Uses, _) if mention.is_assigned() => 1.0,
+        (Aim::Uses, _) if mention.is_assigned() || ends_life(mention) => 1.0,
         (Aim::Uses, _) => 0.6,
         _ => 0.0,
     }

@@ -15,6 +15,7 @@ mod leads;
 mod nearness;
 mod offers;
 mod seed;
+mod shown;
 mod source;
 
 use rayon::prelude::*;
@@ -29,8 +30,11 @@ use source::Sources;
 
 /// How much may be opened and parsed: for the changed lines' own clues, then for what the
 /// definitions found there call in turn.
-const EFFORT: [leads::Effort; 2] =
-    [leads::Effort { files: 24, leads: 70 }, leads::Effort { files: 6, leads: 14 }];
+const EFFORT: [leads::Effort; 3] = [
+    leads::Effort { files: 24, leads: 100 },
+    leads::Effort { files: 6, leads: 24 },
+    leads::Effort { files: 2, leads: 8 },
+];
 
 /// Consecutive lines of a file as it is after the change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,10 +62,10 @@ pub fn gather(change: &Change, wanted: &[Wanted]) -> Vec<Vec<Piece>> {
     let clues: Vec<&Clue> = starts.iter().flat_map(|start| &start.clues).collect();
     let index = Index::build(&*change.snapshot, &clues);
     let finish = |(Start { mut clues, mut offers }, chunk): (Start, &Wanted)| {
-        let shown = fit::Shown::by(chunk.files);
+        let shown = shown::Shown::by(chunk.files);
         for effort in EFFORT {
             let leads = leads::follow(&clues, &index, &sources, &shown, effort);
-            let (more, further) = offers::from_leads(&leads);
+            let (more, further) = offers::from_leads(&leads, &shown);
             offers.extend(more);
             clues = further;
         }
@@ -119,8 +123,8 @@ pub fn default_budget(files: &[FileChange]) -> usize {
     };
     match (lines_in(FileClass::Code), lines_in(FileClass::Tests)) {
         (0, 0) => 0,
-        (0, tests) => (2_000 + 40 * tests).min(6_000),
-        (code, _) => (8_000 + 2_500 * code.isqrt()).min(24_000),
+        (0, tests) => (2_000 + 20 * tests).min(4_000),
+        (code, _) => (8_000 + 2_500 * code.isqrt()).min(22_000),
     }
 }
 

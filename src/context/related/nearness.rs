@@ -2,6 +2,7 @@
 
 use super::source::Source;
 use crate::change::FileClass;
+use crate::syntax::{folder, module_name};
 
 const FOREIGN_FOLDERS: &[&str] = &[
     "3rdparty",
@@ -39,37 +40,51 @@ pub fn nearness(origin: &str, other: &str, linked: bool) -> f32 {
 /// `other` is a test, an example or vendored code, and `origin` is not the same.
 pub fn is_peripheral(origin: &str, other: &str) -> bool {
     let is_test = |path| FileClass::of(path) == FileClass::Tests;
+    is_foreign(origin, other) || (is_test(other) && !is_test(origin))
+}
+
+/// `other` is among examples or vendored code, and `origin` is not in there with it.
+pub fn is_foreign(origin: &str, other: &str) -> bool {
     let mut apart = folder(other).split('/').filter(|name| FOREIGN_FOLDERS.contains(name));
     apart.any(|name| !origin.split('/').any(|own| own == name))
-        || (is_test(other) && !is_test(origin))
 }
 
 /// `origin` names the file at `path`.
 pub fn names(origin: &Source, path: &str) -> bool {
-    let module = module_name(path);
-    module != module_name(&origin.path) && origin.has_word(module)
-        || stem(&origin.path) == stem(path)
-}
-
-/// The word by which other files import this one.
-pub fn module_name(path: &str) -> &str {
-    let stem = stem(path);
-    let by_folder = matches!(stem, "__init__" | "index" | "mod") || path.ends_with(".go");
-    if by_folder { folder(path).rsplit('/').next().unwrap_or(stem) } else { stem }
-}
-
-pub fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-fn stem(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.split('.').next().unwrap_or(name)
+    let (module, own) = (module_name(path), module_name(&origin.path));
+    // A header and its source file, or two files of one Go package.
+    if module == own { folder(path) == folder(&origin.path) } else { origin.knows(module) }
 }
 
 /// A name of several words is seldom a library's, or the same by chance.
 pub fn is_distinctive(name: &str) -> bool {
-    name.len() >= 10 || name_parts(name).len() > 1
+    const STOCK: &[&str] = &[
+        "and_then",
+        "as_bytes",
+        "as_mut",
+        "as_ref",
+        "as_str",
+        "forEach",
+        "from_str",
+        "getClass",
+        "getName",
+        "hashCode",
+        "indexOf",
+        "into_iter",
+        "isEmpty",
+        "is_empty",
+        "is_none",
+        "is_some",
+        "setdefault",
+        "startswith",
+        "toString",
+        "ToString",
+        "to_owned",
+        "to_string",
+        "valueOf",
+    ];
+    let is_protocol = name.starts_with("__") && name.ends_with("__");
+    (name.len() >= 10 || name_parts(name).len() > 1) && !is_protocol && !STOCK.contains(&name)
 }
 
 /// The lower-case words of `snake_case` or `camelCase`, without digits.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::nearness::is_peripheral;
 use super::source::{Source, Sources};
 use crate::change::{Content, FileChange, FileClass, LineKind, Side, has_source_extension};
 use crate::syntax::{Definition, Kind, Language, Outline, is_comment};
@@ -14,6 +15,8 @@ pub struct Seed<'a> {
     pub places: Vec<Place>,
     /// How much the file's context matters next to that of ordinary code.
     pub weight: f32,
+    /// A test, a benchmark or an example: it matters what it calls, not what resembles it.
+    pub is_aside: bool,
 }
 
 pub struct Version {
@@ -36,12 +39,12 @@ pub struct Place {
 impl<'a> Seed<'a> {
     /// `None` for a file that other code cannot explain.
     pub fn of(file: &'a FileChange, sources: &Sources) -> Option<Self> {
-        let weight = match FileClass::of(&file.path) {
-            _ if file.content != Content::Text || file.hunks.is_empty() => return None,
-            FileClass::Code => 1.0,
-            FileClass::Tests => 0.4,
-            FileClass::Docs | FileClass::Data => return None,
-        };
+        let is_prose = matches!(FileClass::of(&file.path), FileClass::Docs | FileClass::Data);
+        if is_prose || file.content != Content::Text || file.hunks.is_empty() {
+            return None;
+        }
+        let is_aside = is_peripheral("", &file.path);
+        let weight = if is_aside { 0.4 } else { 1.0 };
         let changed = file.lines().filter(|line| line.kind != LineKind::Context);
         let places = changed.map(|line| Place {
             line: line.new,
@@ -59,7 +62,7 @@ impl<'a> Seed<'a> {
             },
             || Version::of(file, Side::Old, old, &[]),
         );
-        Some(Self { file, new, old, places, weight })
+        Some(Self { file, new, old, places, weight, is_aside })
     }
 
     /// Its words are names in a program, and not settings or prose.

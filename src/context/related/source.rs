@@ -6,15 +6,15 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::change::Change;
 use crate::context::listing::MAX_LINE_BYTES;
-use crate::syntax::{Mention, is_word_byte, words};
+use crate::syntax::{Mention, is_comment, is_import, is_word_byte, words};
 
 pub struct Source {
     pub path: String,
     pub text: Arc<str>,
     /// The bytes of each line, without its ending.
     spans: Vec<Range<usize>>,
-    /// The sorted hashes of its words.
-    vocabulary: OnceLock<Vec<u32>>,
+    /// The sorted hashes of the modules and types that it names.
+    known: OnceLock<Vec<u32>>,
 }
 
 impl Source {
@@ -24,7 +24,7 @@ impl Source {
             start..start + line.len()
         };
         let spans = text.lines().map(span).collect();
-        Self { path: path.to_owned(), text, spans, vocabulary: OnceLock::new() }
+        Self { path: path.to_owned(), text, spans, known: OnceLock::new() }
     }
 
     pub fn line_count(&self) -> usize {
@@ -52,15 +52,31 @@ impl Source {
         )
     }
 
-    pub fn has_word(&self, word: &str) -> bool {
-        let vocabulary = self.vocabulary.get_or_init(|| {
-            let mut hashes: Vec<u32> = words(&self.text).map(|(_, word)| hash(word)).collect();
-            hashes.sort_unstable();
-            hashes.dedup();
-            hashes
-        });
-        vocabulary.binary_search(&hash(word)).is_ok()
+    /// It imports a module of this name, or mentions a type of this name.
+    pub fn knows(&self, module: &str) -> bool {
+        self.known.get_or_init(|| known_modules(&self.text)).binary_search(&hash(module)).is_ok()
     }
+}
+
+fn known_modules(text: &str) -> Vec<u32> {
+    let mut hashes = Vec::new();
+    let mut in_list = false;
+    for line in text.lines().map(str::trim).filter(|line| !is_comment(line)) {
+        let imports = in_list || is_import(line);
+        if imports {
+            let goes_on = in_list && !line.starts_with([')', '}']);
+            in_list = goes_on || line.ends_with(['(', '{']);
+        }
+        let is_type = |word: &str| {
+            word.starts_with(|c: char| c.is_ascii_uppercase()) && word.contains(char::is_lowercase)
+        };
+        let is_own = imports && !line.starts_with("use std") && !line.starts_with("#include <");
+        let named = words(line).filter(|(_, word)| is_own || is_type(word));
+        hashes.extend(named.map(|(_, word)| hash(word)));
+    }
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes
 }
 
 pub fn stands_alone(text: &str, span: Range<usize>) -> bool {
@@ -68,9 +84,12 @@ pub fn stands_alone(text: &str, span: Range<usize>) -> bool {
     !is_word(span.start.wrapping_sub(1)) && !is_word(span.end)
 }
 
-/// FNV-1a. A collision costs one wasted look at a file.
+/// FNV-1a, the same for `TargetInfo` and `target_info`. A collision wastes one look at a file.
 pub fn hash(word: &str) -> u32 {
-    word.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+    let letters = word.bytes().filter(|byte| !matches!(byte, b'_' | b'-'));
+    letters.fold(0x811c_9dc5, |hash, letter| {
+        (hash ^ u32::from(letter.to_ascii_lowercase())).wrapping_mul(0x0100_0193)
+    })
 }
 
 type Slot = Arc<OnceLock<Option<Arc<Source>>>>;
