@@ -6,6 +6,7 @@ mod direction;
 mod leaks;
 mod mask;
 mod paths;
+mod removed_functions;
 mod secrets;
 
 use rayon::prelude::*;
@@ -26,7 +27,9 @@ const QUOTED_BYTES: usize = 400;
 pub fn run(change: &Change) -> Vec<Finding> {
     let removed = leaks::Removed::by(&change.files);
     let check = |file| check_file(file, &removed);
-    change.files.par_iter().flat_map_iter(check).collect()
+    let mut findings: Vec<Finding> = change.files.par_iter().flat_map_iter(check).collect();
+    findings.extend(removed_functions::find(change));
+    findings
 }
 
 fn check_file(file: &FileChange, removed: &leaks::Removed) -> Vec<Finding> {

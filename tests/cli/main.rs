@@ -7,6 +7,7 @@ mod support;
 mod benchmarks;
 mod checks;
 mod completions;
+mod context;
 mod conventions;
 mod dismiss;
 mod doctor;

@@ -1,0 +1,117 @@
+//! Warns of a function that the change removes or renames while something still calls it.
+//!
+//! There is no compiler here to say what a name means, so every doubt is settled by silence.
+
+mod calls;
+mod removed;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
+
+use super::mask::{mask_file, mask_text};
+use crate::change::{Change, Side};
+use crate::finding::{BUILT_IN, Category, Finding, LineRange, Severity};
+use crate::syntax::{Mention, Shape, family};
+use calls::{Evidence, Survivor};
+use removed::Removed;
+
+const NAMED_PLACES: usize = 5;
+/// When a whole module goes, this many warnings make the point.
+const MAX_FINDINGS: usize = 20;
+
+/// Reads the change before it is masked. The findings are masked.
+pub fn find(change: &Change) -> Vec<Finding> {
+    let removed: Vec<Removed> = change.files.par_iter().flat_map_iter(removed::from).collect();
+    if removed.is_empty() {
+        return Vec::new();
+    }
+    let in_file = |(path, suspects): (&str, Vec<usize>)| {
+        let text = change.snapshot.text(path).unwrap_or_default();
+        let names: Vec<&str> = suspects.iter().map(|&index| &*removed[index].name).collect();
+        let changed = change.files.iter().find(|file| file.path == path);
+        let file = Survivor::new(path, &text, changed, &names);
+        let judge = |&index: &usize| (index, path.to_owned(), file.evidence(&removed[index]));
+        suspects.iter().map(judge).collect::<Vec<_>>()
+    };
+    let evidence: Vec<_> =
+        mentioning(change, &removed).into_par_iter().flat_map_iter(in_file).collect();
+    let mut places: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+    let mut defined = BTreeSet::new();
+    for (index, path, evidence) in evidence {
+        match evidence {
+            Evidence::Defined => defined.extend([index]),
+            Evidence::Calls(lines) => {
+                places
+                    .entry(index)
+                    .or_default()
+                    .extend(lines.iter().map(|n| format!("{path}:{n}")));
+            }
+        }
+    }
+    places.retain(|index, places| !places.is_empty() && !defined.contains(index));
+    places.iter().take(MAX_FINDINGS).map(|(&index, at)| finding(&removed[index], at)).collect()
+}
+
+/// The files to parse, each with the removed functions that it names. A function that was plainly
+/// moved, which is the usual case, is dropped here.
+fn mentioning<'a>(change: &'a Change, removed: &[Removed]) -> Vec<(&'a str, Vec<usize>)> {
+    let Ok(finder) = AhoCorasick::new(removed.iter().map(|function| &function.name)) else {
+        return Vec::new();
+    };
+    let families: BTreeSet<&str> = removed.iter().map(|gone| family(&gone.file.path)).collect();
+    let scan = |path: &'a str| {
+        let mut defines: BTreeMap<usize, bool> = BTreeMap::new();
+        change.snapshot.glance(path, &mut |text| {
+            for found in finder.find_overlapping_iter(text) {
+                let (index, at) =
+                    (found.pattern().as_usize(), Mention::at(text, found.start(), found.end()));
+                if at.is_whole_word() && family(&removed[index].file.path) == family(path) {
+                    let has_body =
+                        at.after.ends_with(['{', ':']) && !at.before.contains(['"', '\'']);
+                    *defines.entry(index).or_default() |= has_body && at.shape() == Shape::Defines;
+                }
+            }
+        });
+        (path, defines)
+    };
+    let paths = change.snapshot.list().par_iter().map(|entry| entry.path.as_str());
+    let scanned: Vec<_> = paths.filter(|path| families.contains(family(path))).map(scan).collect();
+    let all = scanned.iter().flat_map(|(_, defines)| defines);
+    let moved: BTreeSet<usize> = all.filter(|(_, defines)| **defines).map(|(n, _)| *n).collect();
+    let suspects = |(path, defines): (&'a str, BTreeMap<usize, bool>)| {
+        let open: Vec<usize> = defines.into_keys().filter(|n| !moved.contains(n)).collect();
+        (!open.is_empty()).then_some((path, open))
+    };
+    scanned.into_iter().filter_map(suspects).collect()
+}
+
+fn finding(function: &Removed, places: &[String]) -> Finding {
+    let name = mask_text(&function.name);
+    let mut named = places[..places.len().min(NAMED_PLACES)].join(", ");
+    if places.len() > NAMED_PLACES {
+        named.push_str(&format!(" and {} more places", places.len() - NAMED_PLACES));
+    }
+    let mut finding = Finding {
+        severity: Severity::Warning,
+        category: Category::Correctness,
+        confidence: 100,
+        title: format!("`{name}` is removed but still called"),
+        problem: format!(
+            "Nothing defines `{name}` after this change, yet it is called at {}.",
+            mask_text(&named)
+        ),
+        fix: format!("Update the callers, or keep `{name}`."),
+        found_by: vec![BUILT_IN.to_owned()],
+        ..Finding::default()
+    };
+    finding.anchor(&mask_file(function.file.clone()), Side::Old, LineRange::single(function.line));
+    for text in finding.excerpt.lines.iter_mut().chain([&mut finding.quote]) {
+        *text = super::clipped(text, &name).to_owned();
+    }
+    finding
+}
+
+#[cfg(test)]
+mod tests;
