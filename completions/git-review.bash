@@ -4,7 +4,7 @@
 # Sets $answer to what the level $1, such as /hook, has for $2; fails if it has nothing.
 __git_review_look_up() {
     case "$1 $2" in
-        ' subcommands') answer='show walk dismiss rules cache hook completions man doctor' ;;
+        ' subcommands') answer='show walk dismiss rules cache hook completions man doctor config' ;;
         ' flags') answer='--base --staged --uncommitted --worktree --patch --pr --p4 --quick --thorough --ensemble --full --reviewers --focus --description --plan --epic --provider --model --no-model --no-multi-vendor --no-xv --jobs --timeout --max-cost --no-cache --dry-run --format --output --fail-on --post --color --quiet -q --verbose -v --help -h --version -V' ;;
         ' operands') answer='revisions-and-files' ;;
         ' --base') answer='revisions' ;;
@@ -80,6 +80,9 @@ __git_review_look_up() {
         '/doctor flags') answer='--color --quiet -q --verbose -v --help -h' ;;
         '/doctor operands') answer='unknown' ;;
         '/doctor --color') answer='words auto always never' ;;
+        '/config flags') answer='--color --quiet -q --verbose -v --help -h' ;;
+        '/config operands') answer='unknown' ;;
+        '/config --color') answer='words auto always never' ;;
         *) return 1 ;;
     esac
 }

@@ -35,7 +35,7 @@ if test $version = 3.6.0
 end
 
 complete -c git-review -f
-set -g __git_review_levels /show /walk /dismiss /rules /rules/list /rules/add /cache /cache/clear /hook /hook/install /hook/uninstall /hook/status /hook/run /completions /man /doctor
+set -g __git_review_levels /show /walk /dismiss /rules /rules/list /rules/add /cache /cache/clear /hook /hook/install /hook/uninstall /hook/status /hook/run /completions /man /doctor /config
 set -g __git_review_flags_with_values --base --patch --pr --reviewers --focus --description --plan --epic --provider --model --jobs --timeout --max-cost --format --output --fail-on --reason --verdict --scope --rationale
 
 complete -c git-review -n '__git_review_is_at ""' -a show -d 'Show the last review, or one finding in full'
@@ -47,6 +47,7 @@ complete -c git-review -n '__git_review_is_at ""' -a hook -d 'Review every push,
 complete -c git-review -n '__git_review_is_at ""' -a completions -d 'Print the completion script for a shell'
 complete -c git-review -n '__git_review_is_at ""' -a man -d 'Show the manual page; into a pipe, print its source'
 complete -c git-review -n '__git_review_is_at ""' -a doctor -d 'Check git, the settings, the model, the hook and PATH'
+complete -c git-review -n '__git_review_is_at ""' -a config -d 'Show every setting, its value and where that came from'
 complete -c git-review -n '__git_review_is_at ""' -l base -x -a '(__git_review_revisions)' -d 'Review what was added since the merge base with this revision'
 complete -c git-review -n '__git_review_is_at ""' -l staged -d 'Review the index'
 complete -c git-review -n '__git_review_is_at ""' -l uncommitted -d 'Review all uncommitted work, untracked files included'
@@ -179,3 +180,8 @@ complete -c git-review -n '__git_review_is_at "/doctor"' -l color -a 'auto alway
 complete -c git-review -n '__git_review_is_at "/doctor"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/doctor"' -l verbose -s v -d 'Show more of what happens'
 complete -c git-review -n '__git_review_is_at "/doctor"' -l help -s h -d 'Print help'
+
+complete -c git-review -n '__git_review_is_at "/config"' -l color -a 'auto always never' -d 'When to use colour'
+complete -c git-review -n '__git_review_is_at "/config"' -l quiet -s q -d 'Show no progress and no hints'
+complete -c git-review -n '__git_review_is_at "/config"' -l verbose -s v -d 'Show more of what happens'
+complete -c git-review -n '__git_review_is_at "/config"' -l help -s h -d 'Print help'
