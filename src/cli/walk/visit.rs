@@ -108,7 +108,7 @@ impl Walk<'_> {
             Some(answer) => self.say("Why", &answer),
             None => {
                 let known = [finding.problem.as_str(), &finding.reasoning].join("\n");
-                self.say("No model was heard, but the review said", &known)
+                self.say("No model answered, but the review said", &known)
             }
         }
     }
