@@ -165,6 +165,8 @@ fn read(path: &Path) -> Option<Stored<'static>> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::Value;
+
     use super::*;
 
     const FIXTURE: &str = include_str!("../../tests/fixtures/history-v1.json");
@@ -175,14 +177,25 @@ mod tests {
         history
     }
 
+    /// Fields may have been added since the fixture was written, but none lost.
+    fn assert_holds(read: &Value, written: &Value) {
+        match written {
+            Value::Object(fields) => {
+                fields.iter().for_each(|(name, it)| assert_holds(&read[name], it))
+            }
+            Value::Array(items) => (0..).zip(items).for_each(|(n, it)| assert_holds(&read[n], it)),
+            _ => assert_eq!(read, written),
+        }
+    }
+
     #[test]
     fn the_first_format_opens_whole() {
         let home = tempfile::tempdir().unwrap();
         let store = Store::in_home(home.path());
         cache::replace(&store.history_path(Some("topic")).unwrap(), FIXTURE.as_bytes()).unwrap();
         let history = store.history(Some("topic"));
-        let fixture: serde_json::Value = serde_json::from_str(FIXTURE).unwrap();
-        assert_eq!(serde_json::to_value(history).unwrap(), fixture["history"]);
+        let fixture: Value = serde_json::from_str(FIXTURE).unwrap();
+        assert_holds(&serde_json::to_value(history).unwrap(), &fixture["history"]);
     }
 
     #[test]
