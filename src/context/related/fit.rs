@@ -100,10 +100,14 @@ impl<'a> Basket<'a> {
     fn cost(&self, bid: &Bid) -> usize {
         let (path, why) = (bid.path(), bid.best.why.as_str());
         let fresh = bid.lines.iter().filter(|line| !self.lines.contains(&(path, **line)));
-        match fresh.map(|line| line_cost(*line, bid.best.source.line(*line))).sum() {
+        let numbered = fresh.map(|number| (*number, bid.best.source.line(*number)));
+        let written = numbered.filter(|(_, line)| !line.trim().is_empty());
+        let has_file = self.headings.range((path, "")..).next().is_some_and(|next| next.0 == path);
+        match written.map(|(number, line)| line_cost(number, line)).sum() {
             0 => 0,
             text if self.headings.contains(&(path, why)) => text + 4,
-            text => text + path.len() + why.len() + 6,
+            text if has_file => text + why.len() + 4,
+            text => text + path.len() + why.len() + 8,
         }
     }
 

@@ -97,17 +97,22 @@ impl Start {
     }
 }
 
-/// Numbered lines, under headings that say why they are there.
+/// Numbered lines, without the blank ones, under headings that say why they are there.
 pub fn render(pieces: &[&Piece]) -> String {
     let mut out = String::new();
     let mut previous: Option<&Piece> = None;
     for piece in pieces {
-        match previous.filter(|last| last.path == piece.path && last.why == piece.why) {
+        let in_same_file = previous.filter(|last| last.path == piece.path);
+        if in_same_file.is_none() {
+            out.push_str(&format!("== {}\n", piece.path));
+        }
+        match in_same_file.filter(|last| last.why == piece.why) {
             Some(last) if last.start_line + last.text.lines().count() == piece.start_line => {}
             Some(_) => out.push_str("...\n"),
-            None => out.push_str(&format!("== {}: {}\n", piece.path, piece.why)),
+            None => out.push_str(&format!("-- {}\n", piece.why)),
         }
-        for (number, line) in (piece.start_line..).zip(piece.text.lines()) {
+        let numbered = (piece.start_line..).zip(piece.text.lines());
+        for (number, line) in numbered.filter(|(_, line)| !line.trim().is_empty()) {
             listing::push_line(&mut out, number, line);
         }
         previous = Some(piece);
@@ -123,8 +128,8 @@ pub fn default_budget(files: &[FileChange]) -> usize {
     };
     match (lines_in(FileClass::Code), lines_in(FileClass::Tests)) {
         (0, 0) => 0,
-        (0, tests) => (2_000 + 20 * tests).min(4_000),
-        (code, _) => (8_000 + 2_500 * code.isqrt()).min(22_000),
+        (0, tests) => (1_000 + 10 * tests).min(3_000),
+        (code, _) => (8_000 + 150 * (100 * code).isqrt()).min(22_000),
     }
 }
 
