@@ -58,7 +58,8 @@ pub struct Wanted<'a> {
 /// The pieces for each chunk of a masked change.
 pub fn gather(change: &Change, wanted: &[Wanted]) -> Vec<Vec<Piece>> {
     let sources = Sources::new(change);
-    let starts: Vec<Start> = wanted.par_iter().map(|chunk| Start::of(chunk, &sources)).collect();
+    let starts: Vec<Start> =
+        wanted.par_iter().map(|chunk| Start::of(chunk, change, &sources)).collect();
     let clues: Vec<&Clue> = starts.iter().flat_map(|start| &start.clues).collect();
     let index = Index::build(&*change.snapshot, &clues);
     let finish = |(Start { mut clues, mut offers }, chunk): (Start, &Wanted)| {
@@ -82,8 +83,13 @@ struct Start {
 }
 
 impl Start {
-    fn of(chunk: &Wanted, sources: &Sources) -> Self {
-        let files = if chunk.budget_bytes == 0 { &[] } else { chunk.files };
+    fn of(chunk: &Wanted, change: &Change, sources: &Sources) -> Self {
+        // Tests that come with code seldom hold the bug, and their reviewers can look things up.
+        let has_code = |files: &[FileChange]| {
+            files.iter().any(|file| FileClass::of(&file.path) == FileClass::Code)
+        };
+        let only_accompanies = !has_code(chunk.files) && has_code(&change.files);
+        let files = if chunk.budget_bytes == 0 || only_accompanies { &[] } else { chunk.files };
         let of_file = |file| {
             let seed = Seed::of(file, sources)?;
             Some((clues::of(&seed), enclosing::offers(&seed)))
@@ -129,7 +135,7 @@ pub fn default_budget(files: &[FileChange]) -> usize {
     match (lines_in(FileClass::Code), lines_in(FileClass::Tests)) {
         (0, 0) => 0,
         (0, tests) => (1_000 + 10 * tests).min(3_000),
-        (code, _) => (8_000 + 150 * (100 * code).isqrt()).min(22_000),
+        (code, _) => (7_000 + 165 * (100 * code).isqrt()).min(22_000),
     }
 }
 

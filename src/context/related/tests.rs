@@ -145,6 +145,16 @@ fn the_budget_follows_the_kind_and_size_of_the_chunk() {
     assert_eq!(budget("a.py", 1_000), budget("a.py", 5_000));
 }
 
+#[test]
+fn tests_get_context_only_when_they_are_the_whole_change() {
+    let edits = [("test_a.py", "", "assert net_price(1)\n"), ("b.py", "", "x = 1\n")];
+    let count = |edits| {
+        let change = change(edits, &[("prices.py", "def net_price(n):\n    return n\n")]);
+        gather(&change, &[Wanted { files: &change.files[..1], budget_bytes: 1_000 }])[0].len()
+    };
+    assert_eq!([count(&edits[..1]), count(&edits)], [1, 0]);
+}
+
 fn program() -> impl Strategy<Value = Vec<String>> {
     let line = "(def do_[a-c]\\(n\\):|    (self\\.)?n_[a-c] = do_[a-c]\\('é-key'\\)\r?|class K:|\"{3}|[(}# ]{0,3})";
     prop::collection::vec(line, 0..70)
