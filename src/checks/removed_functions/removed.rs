@@ -112,7 +112,14 @@ fn may_be_inherited(
     let is_private = signature.contains("private ") || method.name.starts_with('_');
     let new = file.new.as_deref().unwrap_or_default();
     let is_derivable = ["clone", "default", "equals", "hashCode", "toString", "to_s", "to_string"];
+    // A class that is declared anew may have gained a parent.
+    let is_redeclared = !header.is_empty()
+        && file.lines_of(LineKind::Added).any(|line| {
+            defined_on(&line.text).any(|name| defined_on(header).any(|class| class == name))
+                && line.text.trim_end() != header
+        });
     says_so
+        || is_redeclared
         || (has_parent && !is_private)
         || method.name.ends_with("__")
         || is_derivable.contains(&method.name.as_str())

@@ -121,7 +121,7 @@ fn a_name_that_still_means_something_is_left_alone() {
     let c = ("tax.c", "int rate(void) {\n}\n", "");
     let importer = ("b.py", "from tax import rate\nrate()\n");
     let c_caller = ("b.c", "int b() {\n  return rate();\n}\n");
-    let cases: [(_, &[(&str, &str)]); 14] = [
+    let cases: [(_, &[(&str, &str)]); 15] = [
         (python, &[importer, ("c.py", "def rate():\n    pass\n")]),
         ((python.0, python.1, "from money import rate\n"), &[importer]),
         ((python.0, python.1, "rate = make_rate(1)\n"), &[importer]),
@@ -134,6 +134,10 @@ fn a_name_that_still_means_something_is_left_alone() {
         (
             ("t.py", "class T(Base):\n    def rate(self):\n        pass\n", ""),
             &[("b.py", "t = T()\nt.rate()\n")],
+        ),
+        (
+            (method.0, method.1, "class Tax(Base):\n    pass\n"),
+            &[("b.py", "t = Tax()\nt.rate()\n")],
         ),
         (c, &[c_caller, ("tax.h", "#define rate() 20\n")]),
         ((c.0, c.1, "GETTER(int, rate)\n"), &[c_caller]),
