@@ -107,27 +107,25 @@ impl Finding {
     /// Ties the finding to `lines` of a masked file, taking its quote and excerpt from there.
     pub fn anchor(&mut self, file: &FileChange, side: Side, lines: LineRange) {
         const AROUND: usize = 2;
-        let wanted = lines.start.saturating_sub(AROUND)..=lines.end + AROUND;
-        let holds_start =
-            |hunk: &&crate::change::Hunk| hunk.side(side).any(|(n, _)| n == lines.start);
-        let numbered: Vec<(usize, &str)> = match file.hunks.iter().find(holds_start) {
-            Some(hunk) => hunk
-                .side(side)
-                .filter(|(number, _)| wanted.contains(number))
-                .map(|(number, line)| (number, line.text.as_str()))
-                .collect(),
-            None => (1..)
-                .zip(file.text(side).unwrap_or_default().lines())
-                .filter(|(number, _)| wanted.contains(number))
-                .collect(),
-        };
+        let wanted = lines.start.saturating_sub(AROUND).max(1)..=lines.end + AROUND;
+        let hunk = file.hunks.iter().find(|hunk| hunk.side(side).any(|(n, _)| n == lines.start));
+        let in_hunk = hunk.into_iter().flat_map(|hunk| hunk.side(side));
+        let mut numbered: Vec<(usize, &str)> = in_hunk
+            .filter(|(number, _)| wanted.contains(number))
+            .map(|(number, line)| (number, line.text.as_str()))
+            .collect();
+        // The excerpt must not depend on where a hunk ends, as dismissals compare it.
+        if let Some(text) = file.text(side).filter(|_| numbered.len() < wanted.clone().count()) {
+            let through_end = (1..).zip(text.lines()).take(*wanted.end());
+            numbered = through_end.filter(|(number, _)| wanted.contains(number)).collect();
+        }
         let quoted = numbered.iter().filter(|(number, _)| lines.contains(*number));
         self.quote = quoted.map(|(_, text)| *text).collect::<Vec<_>>().join("\n");
         self.excerpt = Excerpt {
             first_line: numbered.first().map_or(lines.start, |(number, _)| *number),
             lines: numbered.iter().map(|(_, text)| (*text).to_owned()).collect(),
         };
-        let hunk = file.hunks.iter().find(holds_start).filter(|_| side == Side::Old);
+        let hunk = hunk.filter(|_| side == Side::Old);
         self.removed_at = hunk.and_then(|hunk| hunk.new_line_near(lines.start));
         self.path.clone_from(&file.path);
         self.side = side;
@@ -146,5 +144,20 @@ impl LineRange {
 
     pub fn overlaps(self, other: Self) -> bool {
         self.start <= other.end && other.start <= self.end
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_reaches_past_the_end_of_its_hunk() {
+        let text = |first: &str| format!("{first}\n2\n3\n4\n5\n6\n7\n");
+        let file = FileChange::between("a", Some(&text("old")), Some(&text("new")));
+        let mut finding = Finding::default();
+        finding.anchor(&file, Side::New, LineRange::single(4));
+        assert_eq!((finding.quote.as_str(), finding.excerpt.first_line), ("4", 2));
+        assert_eq!(finding.excerpt.lines, ["2", "3", "4", "5", "6"]);
     }
 }
