@@ -8,6 +8,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::ui::Ui;
+use crate::error::Notice;
 use crate::report::{count, inert};
 use crate::review::{Event, Progress, Stage};
 
@@ -22,6 +23,7 @@ pub struct Display {
     /// `None` where nothing can be redrawn.
     screen: Option<MultiProgress>,
     state: Mutex<State>,
+    notices: Mutex<Vec<Notice>>,
 }
 
 #[derive(Default)]
@@ -57,7 +59,7 @@ struct Row {
 impl Display {
     pub fn new(ui: &Ui) -> Self {
         let screen = (ui.can_animate() && !ui.quiet).then(MultiProgress::new);
-        Self { ui: ui.clone(), screen, state: Mutex::default() }
+        Self { ui: ui.clone(), screen, state: Mutex::default(), notices: Mutex::default() }
     }
 
     /// Takes the bars off the screen. Later work starts new ones.
@@ -65,6 +67,10 @@ impl Display {
         let mut state = self.state();
         self.shrink(&mut state.bars, 0);
         *state = State::default();
+    }
+
+    pub fn has_shown(&self, notice: &Notice) -> bool {
+        self.notices.lock().unwrap_or_else(PoisonError::into_inner).contains(notice)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -147,7 +153,10 @@ impl Progress for Display {
     fn event(&self, event: Event<'_>) {
         match event {
             Event::Destination(text) => self.above_bars(|| self.ui.status(text)),
-            Event::Notice(notice) => self.above_bars(|| self.ui.warn(&notice.message)),
+            Event::Notice(notice) => {
+                self.above_bars(|| self.ui.warn(&notice.message));
+                self.notices.lock().unwrap_or_else(PoisonError::into_inner).push(notice.clone());
+            }
             Event::Detail(detail) if self.ui.verbose => self.above_bars(|| self.ui.status(detail)),
             Event::Detail(_) => {}
             Event::Queued { stage, paths } => {

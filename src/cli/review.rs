@@ -1,7 +1,6 @@
 //! `git review` itself.
 
 use std::fmt::Write;
-use std::io::IsTerminal;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -12,8 +11,9 @@ use super::ui::Ui;
 use super::{interrupt, outside, pull_request, questions, walk};
 use crate::change::{Change, decode};
 use crate::environment::Environment;
-use crate::error::{Error, Notice, Result};
+use crate::error::{Error, Result};
 use crate::report::{self, Format, Report};
+use crate::review::{Event, Progress};
 use crate::run::{self, Engine, Options, PlanChoice, Workspace};
 use crate::source::{Selection, Target};
 use crate::triage::Mode;
@@ -42,8 +42,7 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
         change.description = Some([text, change.description.unwrap_or_default()].join("\n\n"));
     }
     change.notices.splice(..0, workspace.config.notices.iter().cloned());
-    let early_notices = change.notices.clone();
-    ui.notices(&early_notices);
+    change.notices.iter().for_each(|notice| display.event(Event::Notice(notice)));
 
     let engine = Engine::connect(&workspace)?;
     let to_post = request.as_ref().filter(|_| args.output.post).map(|it| (it, change.clone()));
@@ -59,7 +58,7 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
     if can_ask {
         questions::confirm_gates(&mut report.gates);
     }
-    deliver(&mut report, args, &early_notices, ui)?;
+    deliver(&mut report, args, &display, ui)?;
     if let Some((request, change)) = to_post {
         pull_request::post(request, change, &report, &workspace, ui);
     }
@@ -155,16 +154,11 @@ fn unwritable(path: &Path, cause: &std::io::Error) -> Error {
         .hint("give --output a file in a folder that exists and that you can write to")
 }
 
-fn deliver(
-    report: &mut Report,
-    args: &ReviewArgs,
-    already_shown: &[Notice],
-    ui: &Ui,
-) -> Result<()> {
+fn deliver(report: &mut Report, args: &ReviewArgs, display: &Display, ui: &Ui) -> Result<()> {
     let format = args.output.format;
     let is_read_here = format == Format::Terminal && args.output.output.is_none();
-    if is_read_here && std::io::stdout().is_terminal() {
-        report.outcome.notices.retain(|notice| !already_shown.contains(notice));
+    if is_read_here && ui.has_one_stream() {
+        report.outcome.notices.retain(|notice| !display.has_shown(notice));
     }
     match &args.output.output {
         Some(path) => {

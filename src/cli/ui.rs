@@ -1,6 +1,9 @@
 //! The one door to the terminal: results go to stdout, everything else to stderr.
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::MetadataExt;
 
 use clap::ColorChoice;
 use owo_colors::{OwoColorize, Style as Paint};
@@ -68,6 +71,15 @@ impl Ui {
     /// Whether stderr can show something that redraws itself.
     pub fn can_animate(&self) -> bool {
         io::stderr().is_terminal() && !self.is_dumb
+    }
+
+    /// Whether both streams end up in one place, as on a terminal or after `2>&1`.
+    pub fn has_one_stream(&self) -> bool {
+        let identity = |stream: BorrowedFd| {
+            let metadata = File::from(stream.try_clone_to_owned().ok()?).metadata().ok()?;
+            Some((metadata.dev(), metadata.ino()))
+        };
+        identity(io::stdout().as_fd()).is_some_and(|it| Some(it) == identity(io::stderr().as_fd()))
     }
 
     /// Whether a person is there to answer a question.
