@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::recall::Standing;
+use super::standing::Standing;
 use crate::context::lookup::Lookup;
 use crate::finding::{Finding, Severity, same_problem};
 

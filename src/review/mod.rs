@@ -8,6 +8,8 @@ mod dismissed;
 mod fingerprint;
 mod ground;
 mod guidance;
+mod history;
+mod ids;
 mod jobs;
 mod judge;
 mod merge;
@@ -17,11 +19,11 @@ mod progress;
 mod prompt;
 mod quote;
 mod read;
-mod recall;
 mod relocate;
 mod rounds;
 mod schema;
 mod second_opinion;
+mod standing;
 mod tally;
 mod validate;
 mod waves;
@@ -43,6 +45,7 @@ pub use second_opinion::second_opinion;
 
 use crate::briefs::Reviewer;
 use crate::change::Change;
+use crate::error::Notice;
 use crate::finding::Finding;
 use crate::model::Client;
 use crate::store::{Cache, Dismissal, History};
@@ -75,6 +78,8 @@ pub struct Review<'a> {
 #[derive(Default)]
 pub struct Derived<'a> {
     opening: OnceCell<String>,
+    /// The fallback model, once it has answered.
+    fallback: OnceCell<String>,
     earlier_lines: OnceCell<BTreeMap<String, BTreeSet<u32>>>,
     relocated_dismissals: OnceCell<Vec<(&'a Dismissal, Option<Finding>)>>,
 }
@@ -89,12 +94,18 @@ impl Review<'_> {
             Some(client) => closed.extend(self.waves(client, &mut outcome).await),
             None => {}
         }
-        recall::assign_ids(outcome.findings.iter_mut().chain(&mut outcome.hunches).collect());
+        ids::assign(outcome.findings.iter_mut().chain(&mut outcome.hunches).collect());
         outcome.findings.sort_by_cached_key(Finding::rank);
         if let Some(client) = self.client.filter(|_| !self.repeats_last_review) {
             self.coordinate(client, &mut outcome).await;
         }
         outcome.findings.sort_by_cached_key(Finding::rank);
+        outcome.notices.extend(self.derived.fallback.get().map(|model| {
+            Notice::new(
+                "fallback_model",
+                format!("the model kept failing, so {model} answered in its place"),
+            )
+        }));
         let history = self.next_history(&mut outcome, &closed);
         (outcome, history)
     }

@@ -57,6 +57,9 @@ impl Review<'_> {
             }
             let started = Instant::now();
             let answer = client.ask::<T>(Request { tail, ..request.clone() }).await?;
+            if answer.model != request.model {
+                self.derived.fallback.get_or_init(|| answer.model.clone());
+            }
             if rounds_left == 0 || answer.value.lookups().is_empty() {
                 let LookedUp { lookups, seen, .. } = found;
                 return Ok(Concluded { answer: answer.value, model: answer.model, lookups, seen });

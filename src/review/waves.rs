@@ -10,7 +10,7 @@ use super::jobs::Reader;
 use super::judge::{Fate, Judged, Screened};
 use super::merge::Candidate;
 use super::read::Wave;
-use super::recall::attach;
+use super::standing::attach;
 use super::tally::tally_fates;
 use super::{Outcome, Review};
 use crate::briefs::Reviewer;

@@ -6,7 +6,7 @@ use super::{PlanChoice, Workspace, intent, notices, reuse};
 use crate::briefs::{Library, Reviewer, Tier};
 use crate::change::{Change, FileChange};
 use crate::checks;
-use crate::config::ProviderName;
+use crate::config::{ProviderName, Settings};
 use crate::context::conventions::Conventions;
 use crate::context::{gates, packs};
 use crate::error::{Error, Notice, Result};
@@ -86,15 +86,7 @@ impl<'a> Engine<'a> {
         let dismissals =
             [self.store.dismissals(&*self.workspace.judge)?, options.dismissals].concat();
         let repeats_last_review = options.keeps_standing
-            || history.last.as_ref().zip(self.workspace.repository.as_ref()).is_some_and(
-                |(last, repository)| {
-                    reuse::covers(last, &change, &plan, &guidance.judges(client), repository)
-                },
-            );
-        let usual_timeout =
-            if plan.mode == Mode::Quick { QUICK_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
-        let timeout =
-            Duration::from_secs(settings.timeout.unwrap_or(usual_timeout).min(u32::MAX.into()));
+            || reuse::covers(&history, &change, &plan, &guidance.judges(client), self.workspace);
         let review = Review {
             change: &change,
             fingerprint: Fingerprint::of(&change),
@@ -108,15 +100,17 @@ impl<'a> Engine<'a> {
             history: &history,
             dismissals: &dismissals,
             repeats_last_review,
-            deadline: options.deadline.unwrap_or(started + timeout),
+            deadline: options.deadline.unwrap_or(started + timeout(settings, plan.mode)),
             progress,
             derived: review::Derived::default(),
         };
-        let ((mut outcome, usage), next_history) = match options.dry_run {
-            true => (review.preview(gaps), None),
-            false => self
-                .carry_out(&review, gaps, &mut notices)
-                .map(|(done, history)| (done, Some(history)))?,
+        let (mut outcome, usage, next_history) = if options.dry_run {
+            let (outcome, estimate) = review.preview(gaps);
+            (outcome, estimate, None)
+        } else {
+            announce(&review, &mut notices);
+            let (outcome, history) = carry_out(&review, gaps)?;
+            (outcome, spent(&review), Some(history))
         };
 
         let paths: Vec<&str> = change.files.iter().flat_map(|file| file.names()).collect();
@@ -264,38 +258,44 @@ impl<'a> Engine<'a> {
         }
         found
     }
+}
 
-    fn carry_out(
-        &self,
-        review: &Review,
-        gaps: Vec<Gap>,
-        notices: &mut Vec<Notice>,
-    ) -> Result<((Outcome, Usage), History)> {
-        let files = review.plan.files.kept.len();
-        if let Some(client) = review.client.filter(|_| files > 0 && !review.repeats_last_review) {
-            if files > LARGE_CHANGE_FILES {
-                notices.push(notices::large_change(files, &review.preview(Vec::new()).1));
-            }
-            let is_urgent =
-                |notice: &&Notice| ["second_opinion", "large_change"].contains(&&*notice.code);
-            review.progress.event(Event::Destination(&notices::destination(client.info())));
-            for notice in notices.iter().filter(is_urgent) {
-                review.progress.event(Event::Notice(notice));
-            }
-        }
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-        let runtime = runtime.map_err(|cause| {
-            Error::new("system", format!("cannot start the scheduler: {cause}"))
-        })?;
-        let (outcome, history) = runtime.block_on(review.run(gaps));
-        // A call that outlived its deadline cannot be stopped, only left behind.
-        runtime.shutdown_background();
-        let mut usage = review.client.map(Client::usage).unwrap_or_default();
-        for (_, client) in review.second_opinions {
-            usage += client.usage();
-        }
-        Ok(((outcome, usage), history))
+fn timeout(settings: &Settings, mode: Mode) -> Duration {
+    let usual = if mode == Mode::Quick { QUICK_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
+    Duration::from_secs(settings.timeout.unwrap_or(usual).min(u32::MAX.into()))
+}
+
+/// Says who is about to get the code, and what a large change will cost.
+fn announce(review: &Review, notices: &mut Vec<Notice>) {
+    let files = review.plan.files.kept.len();
+    let Some(client) = review.client.filter(|_| files > 0 && !review.repeats_last_review) else {
+        return;
+    };
+    if files > LARGE_CHANGE_FILES {
+        notices.push(notices::large_change(files, &review.preview(Vec::new()).1));
     }
+    review.progress.event(Event::Destination(&notices::destination(client.info())));
+    for notice in notices.iter().filter(|notice| notices::comes_first(notice)) {
+        review.progress.event(Event::Notice(notice));
+    }
+}
+
+fn carry_out(review: &Review, gaps: Vec<Gap>) -> Result<(Outcome, History)> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let runtime = runtime
+        .map_err(|cause| Error::new("system", format!("cannot start the scheduler: {cause}")))?;
+    let done = runtime.block_on(review.run(gaps));
+    // A call that outlived its deadline cannot be stopped, only left behind.
+    runtime.shutdown_background();
+    Ok(done)
+}
+
+fn spent(review: &Review) -> Usage {
+    let mut usage = review.client.map(Client::usage).unwrap_or_default();
+    for (_, client) in review.second_opinions {
+        usage += client.usage();
+    }
+    usage
 }
 
 /// Adds what was found in single commits, unless the change as a whole still has it.

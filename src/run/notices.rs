@@ -6,6 +6,14 @@ use crate::context::conventions;
 use crate::error::Notice;
 use crate::model::{Info, Usage};
 
+const SECOND_OPINION: &str = "second_opinion";
+const LARGE_CHANGE: &str = "large_change";
+
+/// Whether the user must hear it before anything is sent.
+pub fn comes_first(notice: &Notice) -> bool {
+    [SECOND_OPINION, LARGE_CHANGE].contains(&notice.code.as_str())
+}
+
 pub fn destination(info: &Info) -> String {
     let Info { model, top_model, host, .. } = info;
     let models =
@@ -16,7 +24,7 @@ pub fn destination(info: &Info) -> String {
 pub fn second_opinion(program: &str, is_there: bool) -> Notice {
     match is_there {
         true => Notice::new(
-            "second_opinion",
+            SECOND_OPINION,
             format!(
                 "`{program}` gets the masked diff, the file list and the commit subjects, and sends \
                  them to its vendor; --no-multi-vendor turns this off"
@@ -35,7 +43,7 @@ pub fn large_change(files: usize, estimate: &Usage) -> Notice {
     let message = format!(
         "{files} files will take at least {requests} requests and {input_tokens} tokens{cost}"
     );
-    Notice::new("large_change", message)
+    Notice::new(LARGE_CHANGE, message)
 }
 
 /// Says so when the change edits the files that it is judged by.

@@ -3,21 +3,25 @@
 //! The cache alone cannot: a push starts from what the remote has, and a review from where the
 //! branch began, so their diffs differ.
 
+use super::Workspace;
 use crate::change::{Change, ScopeKind};
 use crate::checks::mask;
 use crate::review::Fingerprint;
-use crate::source::{Repository, Selection, Target};
-use crate::store::LastReview;
+use crate::source::{Selection, Target};
+use crate::store::History;
 use crate::triage::Plan;
 
 /// `judges` stands for the models and standards that the push is held to.
 pub fn covers(
-    last: &LastReview,
+    history: &History,
     push: &Change,
     plan: &Plan,
     judges: &str,
-    repository: &Repository,
+    workspace: &Workspace,
 ) -> bool {
+    let (Some(last), Some(repository)) = (&history.last, &workspace.repository) else {
+        return false;
+    };
     let (Some(base), Some(push_base), Some(head)) =
         (&last.scope.base, &push.scope.base, &push.scope.head)
     else {

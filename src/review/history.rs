@@ -1,64 +1,18 @@
-//! Continues a branch's earlier reviews: standing findings, stable ids, and what is now fixed.
+//! What a review leaves for the next one: the findings still open, and the lines it has read.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::dismissed::Dismissed;
-use super::merge::Candidate;
-use super::quote::squeeze;
 use super::relocate::{is_in_diff, relocate};
-use super::{Outcome, Review, ReviewerRun, ReviewerStatus};
+use super::{Outcome, Review};
 use crate::change::{FileChange, LineKind, ScopeKind, Side};
 use crate::digest::digest;
-use crate::finding::{Finding, Severity, State, same_problem};
+use crate::finding::{Finding, Severity};
 use crate::store::{History, LastReview, OpenFinding};
 use crate::triage::Mode;
 
-const ID_DIGITS: usize = 6;
-
-/// An open finding whose quote is still in the change.
-#[derive(Clone, Debug)]
-pub struct Standing {
-    /// As it was confirmed, at its present place.
-    pub finding: Finding,
-    /// Nothing has moved since, so it needs no second look.
-    pub is_settled: bool,
-}
-
 impl Review<'_> {
-    /// The open findings of models that this change still holds, as candidates.
-    pub(super) fn standing(&self) -> Vec<Candidate> {
-        let standing = |open: &OpenFinding| {
-            let mut finding =
-                relocate(&open.finding, self.change).filter(|now| !now.is_built_in())?;
-            finding.state = State::Standing;
-            let is_settled = self.reads_cache && open.confirmed_in == self.circumstances();
-            let is_here = self.plan.files.kept.iter().any(|file| is_in_diff(&finding, file));
-            let standing = Some(Standing { finding: finding.clone(), is_settled });
-            is_here.then(|| Candidate { finding, standing, ..Candidate::default() })
-        };
-        self.history.open.iter().filter_map(standing).collect()
-    }
-
-    /// Reports what the last review found in this part of its change.
-    pub(super) fn repeat_last_review(&self, outcome: &mut Outcome) {
-        for Candidate { finding, .. } in self.standing() {
-            match self.dismissed(&finding) {
-                Dismissed::Yes => outcome.filtered.dismissed += 1,
-                Dismissed::No | Dismissed::UnlessWorse(_) => outcome.findings.push(finding),
-            }
-        }
-        let files = self.plan.files.kept.len();
-        outcome.reviewers.extend(self.plan.roster.iter().map(|reviewer| ReviewerRun {
-            name: reviewer.name.clone(),
-            status: ReviewerStatus::Done,
-            files,
-            cached_files: files,
-        }));
-        outcome.one_risk.extend(self.history.last.iter().flat_map(|last| last.one_risk.clone()));
-    }
-
     /// The change and everything else that a verdict on it depends on.
-    fn circumstances(&self) -> String {
+    pub(super) fn circumstances(&self) -> String {
         digest([self.fingerprint.whole(), &self.judges()])
     }
 
@@ -93,28 +47,6 @@ impl Review<'_> {
             }
             lines
         })
-    }
-
-    /// Gives built-in findings the ids and the state that they had before.
-    pub(super) fn recognise_checks(&self, findings: &mut [Finding]) {
-        let open =
-            self.history.open.iter().map(|open| &open.finding).filter(|one| one.is_built_in());
-        let mut earlier: Vec<Finding> =
-            open.clone().filter_map(|one| relocate(one, self.change)).collect();
-        for finding in findings.iter_mut() {
-            if let Some(at) = earlier
-                .iter()
-                .position(|one| one.title == finding.title && same_problem(one, finding))
-            {
-                finding.id = earlier.swap_remove(at).id;
-            }
-        }
-        assign_ids(findings.iter_mut().collect());
-        let open_ids: BTreeSet<&str> = open.map(|one| one.id.as_str()).collect();
-        for finding in findings.iter_mut().filter(|finding| open_ids.contains(finding.id.as_str()))
-        {
-            finding.state = State::Standing;
-        }
     }
 
     /// The history after this review. `closed` are the ids that it ruled on and did not report.
@@ -199,43 +131,6 @@ impl Review<'_> {
             findings: outcome.findings.clone(),
             hunches: outcome.hunches.clone(),
             lines,
-        }
-    }
-}
-
-/// Joins each standing finding with the candidate that repeats it, which then inherits its id.
-/// Those that no candidate repeats stay in `standing`.
-pub fn attach(candidates: &mut [Candidate], standing: &mut Vec<Candidate>) {
-    for candidate in candidates {
-        let Some(at) =
-            standing.iter().position(|one| same_problem(&one.finding, &candidate.finding))
-        else {
-            continue;
-        };
-        let Candidate { finding: mut then, standing: mut state, .. } = standing.remove(at);
-        let now = &mut candidate.finding;
-        let is_settled = state.as_ref().is_some_and(|state| state.is_settled);
-        if then.severity > now.severity || then.severity == now.severity && is_settled {
-            then.absorb(now);
-            *now = then;
-        } else {
-            (now.id, now.state) = (then.id, State::Standing);
-            state.iter_mut().for_each(|state| state.is_settled = false);
-        }
-        candidate.standing = state;
-    }
-}
-
-/// Gives an id to each finding that has none, from its code so that every machine makes the same.
-pub fn assign_ids(findings: Vec<&mut Finding>) {
-    let mut taken: BTreeSet<String> = findings.iter().map(|finding| finding.id.clone()).collect();
-    let mut repeats: BTreeMap<String, usize> = BTreeMap::new();
-    for finding in findings.into_iter().filter(|finding| finding.id.is_empty()) {
-        let seed = digest([&finding.path, &squeeze(&finding.quote), &finding.category.to_string()]);
-        let attempt = repeats.entry(seed.clone()).or_default();
-        while !taken.insert(finding.id.clone()) {
-            finding.id = digest([&seed, &attempt.to_string()])[..ID_DIGITS].to_owned();
-            *attempt += 1;
         }
     }
 }
