@@ -82,10 +82,6 @@ impl<'a> Sorted<'a> {
         Ok(())
     }
 
-    pub fn paths(&self) -> Vec<&'a str> {
-        self.kept.iter().map(|file| file.path.as_str()).collect()
-    }
-
     /// Added plus removed.
     pub fn lines(&self) -> usize {
         self.kept.iter().map(|file| file.added() + file.removed()).sum()

@@ -179,3 +179,14 @@ fn output_goes_to_a_file_that_is_checked_before_anything_is_spent() {
     assert_eq!(repo.run(&["--format", "json", "--output", "../report.json"]).exits(0).stdout, "");
     assert!(repo.read("../report.json").contains("\"approved\""));
 }
+
+#[test]
+fn a_vendors_key_never_reaches_another_provider() {
+    let mut repo = Repo::new();
+    repo.set_var("OPENAI_API_KEY", "vendor-only");
+    repo.set_var("GIT_REVIEW_API_KEY", "for-this-server");
+    repo.commit(&[("a.py", "a = 1\n")]);
+    repo.review(&[], 0);
+    let headers = repo.model.requests()[0].headers.join("\n");
+    assert!(headers.contains("for-this-server") && !headers.contains("vendor-only"));
+}

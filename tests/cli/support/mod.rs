@@ -5,7 +5,7 @@ mod repo;
 
 use std::collections::BTreeSet;
 
-pub use model::{Model, Reply, Request};
+pub use model::{Model, Reply};
 pub use repo::{Output, Repo};
 pub use serde_json::{Value, json};
 
