@@ -15,7 +15,7 @@ use crate::model::{Client, Usage};
 use crate::report::{FileSummary, Report};
 use crate::review::{self, Event, Fingerprint, Gap, Guidance, Outcome, Progress, Review};
 use crate::store::{Dismissal, History, Store};
-use crate::triage::{self, Depth, Mode, Plan, Room, Sorted};
+use crate::triage::{self, Depth, Excluded, Mode, Plan, Room, Sorted};
 
 const TIMEOUT_SECONDS: u64 = 600;
 const QUICK_TIMEOUT_SECONDS: u64 = 60;
@@ -76,9 +76,11 @@ impl<'a> Engine<'a> {
         let settings = self.workspace.settings();
         let client = self.client.as_ref().filter(|_| !options.checks_only);
         let built_in = with_history(checks::run(&change), &options.found_in_history);
-        let change = checks::mask(change);
+        let mut change = checks::mask(change);
+        let excluded = Excluded::new(&settings.exclude)?;
+        change.snapshot = excluded.hide_in(change.snapshot);
         let mut notices = change.notices.clone();
-        let (files, gaps) = self.sort(&change, &options, &built_in)?;
+        let (files, gaps) = self.limit(triage::sort(&change, &excluded), &options, &built_in)?;
         let guidance = self.guidance(&change, &options, &mut notices)?;
         let plan = self.plan(files, &guidance, &options)?;
         let second_opinions = self.second_opinions(client, &plan, &mut notices);
@@ -151,14 +153,13 @@ impl<'a> Engine<'a> {
     }
 
     /// The files for the reviewers, and the gaps left by those that they cannot have.
-    fn sort<'c>(
+    fn limit<'c>(
         &self,
-        change: &'c Change,
+        mut files: Sorted<'c>,
         options: &Options,
         built_in: &[Finding],
     ) -> Result<(Sorted<'c>, Vec<Gap>)> {
         let settings = self.workspace.settings();
-        let mut files = triage::sort(change, settings)?;
         let mut gaps = Vec::new();
         let has_model = self.client.is_some() && !options.checks_only;
         if has_model && let Err(refusal) = files.limit(options.mode, settings) {

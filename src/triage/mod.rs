@@ -1,6 +1,7 @@
 //! Decides what is read, by whom and in which pieces.
 
 mod chunk;
+mod excluded;
 mod filter;
 mod generated;
 mod roster;
@@ -9,6 +10,7 @@ mod tier;
 use std::collections::BTreeMap;
 
 pub use chunk::{Chunk, Room, diff_bytes, halve};
+pub use excluded::Excluded;
 pub use filter::SkipReason;
 pub use roster::{Depth, GENERALIST, Mode};
 
@@ -42,11 +44,10 @@ pub struct Plan<'a> {
     pub chunks: Vec<Chunk>,
 }
 
-pub fn sort<'a>(change: &'a Change, settings: &Settings) -> Result<Sorted<'a>> {
-    let filter = filter::Filter::new(&settings.exclude)?;
+pub fn sort<'a>(change: &'a Change, excluded: &Excluded) -> Sorted<'a> {
     let mut sorted = Sorted { kept: Vec::new(), skipped: BTreeMap::new(), unreadable: Vec::new() };
     for file in &change.files {
-        if let Some(reason) = filter.skip_reason(file) {
+        if let Some(reason) = filter::skip_reason(file, excluded) {
             sorted.skipped.insert(file.path.clone(), reason);
         } else if let Content::Unreadable(reason) = &file.content {
             sorted.unreadable.push((file.path.clone(), reason.clone()));
@@ -54,7 +55,7 @@ pub fn sort<'a>(change: &'a Change, settings: &Settings) -> Result<Sorted<'a>> {
             sorted.kept.push(file);
         }
     }
-    Ok(sorted)
+    sorted
 }
 
 impl<'a> Sorted<'a> {

@@ -172,3 +172,17 @@ fn in_ci_a_change_cannot_edit_its_own_judge() {
     repo.set_var("CI", "true");
     assert!(paths(&repo.review(&[], 0), "reviewed").contains(&"a.py"));
 }
+
+#[test]
+fn an_excluded_file_is_neither_related_code_nor_open_to_look_ups() {
+    let repo = Repo::new();
+    repo.given(&[
+        (".git-review.toml", "exclude = [\"private\"]\n"),
+        ("private/rates.py", "def margin():\n    return 'TRADE_SECRET'\n"),
+    ]);
+    repo.commit(&[("bill.py", "from private.rates import margin\n\nprint(margin())\n")]);
+    let lookups = json!([{"kind": "read", "path": "private/rates.py"}, {"kind": "search", "query": "return"}]);
+    repo.model.replies(move |_| Some(Reply::Fields(json!({"lookups": lookups}))));
+    repo.review(&[], 0);
+    assert!(repo.model.requests().len() > 1 && !repo.model.sent().contains("TRADE_SECRET"));
+}
