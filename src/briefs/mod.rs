@@ -9,5 +9,13 @@ pub use library::Library;
 pub use pack::Pack;
 pub use reviewer::{Material, Reviewer, Tier};
 
-/// Takes the place of `quality`'s brief for data and prose files.
-pub const DATA_BRIEF: &str = include_str!("data.md");
+use crate::change::FileClass;
+
+/// What takes the place of `quality`'s brief for files that are not product code.
+pub fn brief_for(class: FileClass) -> Option<&'static str> {
+    match class {
+        FileClass::Code => None,
+        FileClass::Tests => Some(include_str!("tests.md")),
+        FileClass::Docs | FileClass::Data => Some(include_str!("data.md")),
+    }
+}

@@ -23,7 +23,8 @@ const IMPORT_STARTS: [&str; 12] = [
 
 /// Named packs go with all code and tests: naming one is how to make up for a failed detection.
 pub fn for_file<'a>(library: &'a Library, choice: &PackChoice, file: &FileChange) -> Vec<&'a Pack> {
-    let is_code = matches!(FileClass::of(&file.path), FileClass::Code | FileClass::Tests);
+    let class = FileClass::of(&file.path);
+    let is_code = matches!(class, FileClass::Code | FileClass::Tests);
     let path = file.path.to_lowercase();
     let imports = if is_code { import_lines(file) } else { Vec::new() };
     let has_extension = |extension: &String| {
@@ -34,6 +35,7 @@ pub fn for_file<'a>(library: &'a Library, choice: &PackChoice, file: &FileChange
         pack.extensions.iter().any(has_extension) || pack.imports.iter().any(is_imported)
     };
     let applies = |pack: &&Pack| match choice {
+        PackChoice::Auto if pack.skips_tests && class == FileClass::Tests => false,
         PackChoice::Auto if pack.extensions.is_empty() && pack.imports.is_empty() => is_code,
         PackChoice::Auto => is_detected(pack),
         PackChoice::Named(names) => {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::answers::{Claim, TaskClaim};
 use super::{Review, prompt};
-use crate::briefs::{DATA_BRIEF, Material, Reviewer};
+use crate::briefs::{Material, Reviewer, brief_for};
 use crate::change::{FileChange, FileClass};
 use crate::context::lookup::Lookup;
 use crate::context::related::{self, Piece, Wanted};
@@ -147,13 +147,11 @@ impl<'a> Review<'a> {
         ])
     }
 
-    /// The generalist has a brief of its own for data and prose.
+    /// The generalist has other briefs for tests, and for data and prose. `files` are alike.
     pub(super) fn brief_of(&self, reviewer: &Reviewer, files: &[FileChange]) -> Reviewer {
-        let is_inert = files.iter().all(|file| FileClass::of(&file.path).is_inert());
-        match reviewer.name == GENERALIST && is_inert {
-            true => Reviewer { brief: DATA_BRIEF.to_owned(), ..reviewer.clone() },
-            false => reviewer.clone(),
-        }
+        let first = files.first().filter(|_| reviewer.name == GENERALIST);
+        let other = first.and_then(|file| brief_for(FileClass::of(&file.path)));
+        Reviewer { brief: other.unwrap_or(&reviewer.brief).to_owned(), ..reviewer.clone() }
     }
 
     pub(super) fn model_of(&self, reader: Reader<'a>) -> &'a str {

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::*;
-use crate::briefs::{DATA_BRIEF, Material, Tier};
+use crate::briefs::{Material, Tier, brief_for};
 use crate::change::{FileClass, MemorySnapshot};
 use crate::finding::{Category, Severity};
 
@@ -54,7 +54,10 @@ fn headers_make_the_tiers_and_modes() {
 fn every_brief_says_what_to_flag_and_what_not_in_few_bytes() {
     let reviewers = shipped().reviewers;
     let briefs = reviewers.iter().map(|r| (r.name.as_str(), r.brief.as_str()));
-    for (name, brief) in briefs.chain([("data", DATA_BRIEF)]) {
+    for (name, brief) in briefs.chain(
+        [("data", FileClass::Data), ("test code", FileClass::Tests)]
+            .map(|(name, class)| (name, brief_for(class).unwrap())),
+    ) {
         let (_, flagged) = brief.split_once("\n## What to flag\n").expect(name);
         assert!(flagged.contains("\n## What not to flag\n- "), "{name}");
         assert!(brief.len() <= 3500, "{name} has {} bytes", brief.len());

@@ -135,7 +135,7 @@ pub fn default_budget(files: &[FileChange]) -> usize {
     match (lines_in(FileClass::Code), lines_in(FileClass::Tests)) {
         (0, 0) => 0,
         (0, tests) => (1_000 + 10 * tests).min(3_000),
-        (code, _) => (7_000 + 165 * (100 * code).isqrt()).min(22_000),
+        (code, _) => (7_500 + 210 * (100 * code).isqrt()).min(22_000),
     }
 }
 
