@@ -157,7 +157,7 @@ fn what_the_hook_found_on_another_branch_can_be_dismissed() {
     let blocked = push().exits(1).both();
     repo.review(&[], 0);
 
-    let ids: Vec<&str> = blocked.split(", id ").skip(1).map(|rest| &rest[..6]).collect();
+    let ids: Vec<&str> = blocked.split("= id ").skip(1).map(|rest| &rest[..6]).collect();
     repo.run(&["dismiss", ids[0]]).exits(0);
     push().exits(1);
     repo.run(&["dismiss", ids[1]]).exits(0);
