@@ -108,10 +108,22 @@ fn heading(line: &str) -> Option<(usize, &str)> {
     let level = line.len() - rest.len();
     // `#12` is no heading, but `###Title` is meant as one.
     let is_heading = level >= 3 || (level > 0 && rest.starts_with(char::is_whitespace));
-    let unclosed = rest.trim_end_matches('#');
-    let title = if unclosed.ends_with(' ') { unclosed } else { rest }.trim();
-    let unbold = title.strip_prefix("**").and_then(|title| title.strip_suffix("**"));
-    is_heading.then(|| (level, unbold.filter(|title| !title.contains("**")).unwrap_or(title)))
+    is_heading.then(|| (level, without_marks(rest)))
+}
+
+/// Takes off closing hashes and bold until none is left, so that a title reads back as written.
+fn without_marks(title: &str) -> &str {
+    let mut title = title.trim();
+    loop {
+        let unclosed = title.trim_end_matches('#');
+        let unbold = title.strip_prefix("**").and_then(|title| title.strip_suffix("**"));
+        title = match unbold.filter(|title| !title.contains("**")) {
+            Some(unbold) => unbold.trim(),
+            None if unclosed.ends_with(char::is_whitespace) => unclosed.trim_end(),
+            None if unclosed.is_empty() => return "",
+            None => return title,
+        };
+    }
 }
 
 /// The text of a list item, or `None` for another line.
@@ -238,6 +250,13 @@ mod tests {
         let wanted = "### No C#\n- Verdict: forbidden\n- Scope: `a/`, `*.cs`\n\
             - Rationale: See It is slow. #12.\n";
         assert_eq!(texts, [wanted]);
+    }
+
+    #[test]
+    fn a_title_loses_all_its_marks_at_once() {
+        for title in ["No C#\u{a0}##", "No C# # ##", "**No C# #**", "** No C# ** #"] {
+            assert_eq!(heading(&format!("### {title}")), Some((3, "No C#")), "{title}");
+        }
     }
 
     #[test]

@@ -3,18 +3,18 @@
 use std::fmt;
 use std::str::FromStr;
 
-use globset::{Glob, GlobMatcher};
+use globset::{Glob, GlobSet};
 use strum::VariantArray;
 
 use crate::finding::Category;
 
 /// Ways of saying that a rule has no scope.
-const EVERYWHERE: [&str; 7] = ["", "all", "any", "all files", "everywhere", "global", "none"];
+const EVERYWHERE: [&str; 6] = ["all", "any", "all files", "everywhere", "global", "none"];
 
 /// Globs and categories, with commas between them. Where there are none, all are meant.
 #[derive(Clone, Debug, Default)]
 pub struct RuleScope {
-    paths: Vec<(String, GlobMatcher)>,
+    paths: Vec<(String, GlobSet)>,
     categories: Vec<Category>,
 }
 
@@ -22,7 +22,7 @@ impl RuleScope {
     /// A pattern takes in everything beneath a folder that it matches.
     pub fn covers(&self, path: &str) -> bool {
         let and_folders = || path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
-        let matches = |glob: &GlobMatcher| and_folders().any(|path| glob.is_match(path));
+        let matches = |glob: &GlobSet| and_folders().any(|path| glob.is_match(path));
         self.paths.is_empty() || self.paths.iter().any(|(_, glob)| matches(glob))
     }
 
@@ -36,7 +36,7 @@ impl FromStr for RuleScope {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let mut scope = Self::default();
-        if EVERYWHERE.contains(&bare(text).to_lowercase().as_str()) {
+        if items(text).all(|item| EVERYWHERE.contains(&item.to_lowercase().as_str())) {
             return Ok(scope);
         }
         let mut in_categories = false;
@@ -52,8 +52,10 @@ impl FromStr for RuleScope {
             } else {
                 let pattern = item.trim_start_matches("./").trim_matches('/');
                 let glob = Glob::new(if matches!(pattern, "" | ".") { "*" } else { pattern })
+                    // Unlike a lone matcher, a set that cannot be compiled is an error, not a panic.
+                    .and_then(|glob| GlobSet::new([glob]))
                     .map_err(|error| format!("`{item}` is not a glob: {}", error.kind()))?;
-                scope.paths.push((item.to_owned(), glob.compile_matcher()));
+                scope.paths.push((item.to_owned(), glob));
                 in_categories = false;
             }
         }
@@ -76,12 +78,19 @@ impl PartialEq for RuleScope {
     }
 }
 
-/// Splits at commas, except those within a glob's braces.
+/// Splits at commas, except those within a glob's braces. No brace reaches past a line or a code span.
 fn items(text: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0;
+    let (mut depth, mut previous) = (0_usize, ' ');
     let ends_item = move |c| {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        c == '\n' || (c == ',' && depth <= 0)
+        let is_end = c == '\n' || (c == ',' && (depth == 0 || previous == '`'));
+        depth = match c {
+            '{' => depth + 1,
+            '}' => depth.saturating_sub(1),
+            _ if is_end => 0,
+            _ => depth,
+        };
+        previous = c;
+        is_end
     };
     text.split(ends_item).map(bare).filter(|item| !item.is_empty())
 }
@@ -116,6 +125,20 @@ mod tests {
         }
         assert_eq!(covered("*.{rs,go}, a.py"), ["a.py", "src/a.rs", "srcs/c.go"]);
         assert_eq!(covered("Everywhere").len(), 4);
+    }
+
+    #[test]
+    fn a_scope_covers_the_same_once_written() {
+        for scope in ["all,", "a[{]\n*.py", "a[}], *.{rs,go}"] {
+            let written = scope.parse::<RuleScope>().unwrap().to_string();
+            assert!(!covered(scope).is_empty() && covered(&written) == covered(scope), "{scope}");
+        }
+    }
+
+    #[test]
+    fn a_glob_too_deep_to_compile_is_an_error() {
+        let deep = "{a,".repeat(300) + &"}".repeat(300);
+        assert!(deep.parse::<RuleScope>().unwrap_err().contains("not a glob"));
     }
 
     #[test]
