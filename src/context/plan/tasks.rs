@@ -34,7 +34,9 @@ pub fn title(document: &Document) -> Option<String> {
     let lines = markdown::lines(&document.text);
     let first = lines.iter().find(|line| matches!(line.kind, Kind::Heading(_)))?;
     let is_task = SECTION_WORDS.iter().any(|word| after_number(first.text, word).is_some());
-    (first.kind == Kind::Heading(1) && !is_task).then(|| plain(first.text))
+    (first.kind == Kind::Heading(1) && !is_task)
+        .then(|| plain(first.text))
+        .filter(|title| !title.is_empty())
 }
 
 fn listed(lines: &[Line]) -> Vec<Found> {
@@ -122,7 +124,7 @@ fn items(lines: &[Line], wanted: impl Fn(&Line) -> bool) -> Vec<Found> {
             Kind::Item { indent, ticked, .. }
                 if parent_indent.is_none_or(|parent| indent <= parent + 1) =>
             {
-                let is_task = wanted(line) && !line.text.is_empty();
+                let is_task = wanted(line) && !plain(line.text).is_empty();
                 parent_indent = is_task.then_some(indent);
                 found.extend(is_task.then(|| (plain(line.text), ticked == Some(true))));
             }
@@ -201,6 +203,12 @@ mod tests {
             read("**Task 1: A**\n**Files**\n- [x] a\n**Task 2:** B\n"),
             ["Task 1: A ✓", "Task 2: B"]
         );
+    }
+
+    #[test]
+    fn marks_alone_are_no_title_and_no_task() {
+        assert_eq!(title(&Document::new("p.md".into(), "# #\n")), None);
+        assert_eq!(read("- [ ] ****\n- [ ] One\n"), ["One"]);
     }
 
     #[test]
