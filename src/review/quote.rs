@@ -1,5 +1,7 @@
 //! Finds quoted code in a file, forgiving white space, diff markers and line numbers.
 
+use std::collections::BTreeSet;
+
 use crate::change::{FileChange, Line, LineKind, Side};
 use crate::finding::LineRange;
 
@@ -138,8 +140,7 @@ impl Flattened {
     }
 
     fn find<'a>(&'a self, needle: &'a str) -> impl Iterator<Item = Match> + 'a {
-        let starts = (!needle.is_empty()).then(|| self.text.match_indices(needle));
-        starts.into_iter().flatten().filter_map(|(start, _)| {
+        self.starts(needle).into_iter().filter_map(|start| {
             let end = start + needle.len();
             let first = self.rows.partition_point(|row| row.span.end <= start);
             let last = self.rows.partition_point(|row| row.span.end < end);
@@ -156,6 +157,16 @@ impl Flattened {
                 changed: rows.iter().any(|row| row.changed),
             })
         })
+    }
+
+    /// A search skips what overlaps its last match, so the start of each line is tried as well.
+    fn starts(&self, needle: &str) -> BTreeSet<usize> {
+        if needle.is_empty() {
+            return BTreeSet::new();
+        }
+        let line_starts = self.rows.iter().map(|row| row.span.start);
+        let at_lines = line_starts.filter(|&start| self.text[start..].starts_with(needle));
+        self.text.match_indices(needle).map(|(start, _)| start).chain(at_lines).collect()
     }
 
     fn splits_word(&self, at: usize) -> bool {
@@ -201,6 +212,15 @@ mod tests {
         {
             assert_eq!(places(quote), [], "{quote}");
         }
+    }
+
+    #[test]
+    fn whole_lines_are_found_behind_a_match_that_overlaps_them() {
+        let found = in_text("if a { b }\n}\n}\n", "}\n}");
+        assert_eq!(
+            found.iter().map(|found| found.lines).collect::<Vec<_>>(),
+            [LineRange { start: 2, end: 3 }]
+        );
     }
 
     #[test]
