@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Fault;
 use super::section::Section;
-use crate::change::{Edit, Hunk, LineKind};
+use crate::change::{Edit, Hunk, LineKind, Side};
 use crate::source::diff;
 
 /// One section for each file that differs in the end.
@@ -21,10 +21,27 @@ pub fn combine(mut sections: Vec<Section>) -> Result<Vec<Section>, Fault> {
             None => Some(section),
         };
         if let Some(combined) = combined {
+            refuse_gaps(&combined)?;
             replaced.extend(by_path.insert(combined.path.clone(), combined));
         }
     }
     Ok(replaced.into_iter().chain(by_path.into_values()).collect())
+}
+
+/// The hunks of a file that is added or deleted are taken for all of it, so they must be.
+fn refuse_gaps(section: &Section) -> Result<(), Fault> {
+    let (kind, side) = match section.edit {
+        Edit::Added => (LineKind::Added, Side::New),
+        Edit::Deleted => (LineKind::Removed, Side::Old),
+        Edit::Modified | Edit::Whole => return Ok(()),
+    };
+    let mut lines = (1..).zip(section.hunks.iter().flat_map(|hunk| &hunk.lines));
+    if lines.all(|(number, line)| line.kind == kind && line.number(side) == Some(number)) {
+        return Ok(());
+    }
+    let problem =
+        format!("{} is added or deleted, but some of its lines are missing", section.path);
+    Err(Fault::new(section.line, problem))
 }
 
 /// `git log -p` runs backwards, which shows in the blob ids of a file that is edited twice.

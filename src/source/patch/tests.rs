@@ -258,6 +258,19 @@ fn versions() -> impl Strategy<Value = Vec<String>> {
     })
 }
 
+#[test]
+fn an_added_or_deleted_file_with_a_gap_is_refused() {
+    let added = "--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+a\n";
+    for patch in [
+        format!("{added}@@ -0,0 +5 @@\n+b\n"),
+        format!("{added}--- a/n\n+++ b/n\n@@ -5,0 +6 @@\n+b\n"),
+        "--- a/n\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n@@ -5 +0,0 @@\n-b\n".to_owned(),
+    ] {
+        let error = outside(&patch).err().unwrap();
+        assert!(error.message.contains("lines are missing"), "{error:?}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 24,
