@@ -1,4 +1,7 @@
-//! What the benchmarks need from inside: one request through the product's own provider code.
+//! What the benchmarks need from inside: one request through the product's own provider code, and
+//! the fuzz targets.
+
+pub mod fuzz;
 
 use std::collections::BTreeMap;
 use std::error::Error;

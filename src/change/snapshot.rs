@@ -51,7 +51,6 @@ pub struct MemorySnapshot {
 }
 
 impl MemorySnapshot {
-    #[cfg(test)]
     pub fn new<P: Into<String>, B: Into<Vec<u8>>>(files: impl IntoIterator<Item = (P, B)>) -> Self {
         let files: BTreeMap<String, Vec<u8>> =
             files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect();

@@ -1,7 +1,7 @@
 //! Talks to models: a `Provider` for each dialect, and one `Client` that owns retries, budget,
 //! deadline and usage.
 
-mod answer;
+pub mod answer;
 mod breaker;
 mod client;
 mod connect;

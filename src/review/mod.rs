@@ -1,6 +1,6 @@
 //! From a plan to findings, a file for each step. `waves` gives their order.
 
-mod answers;
+pub mod answers;
 pub mod conversation;
 mod coordinate;
 mod decide;
@@ -17,7 +17,7 @@ mod outcome;
 mod preview;
 mod progress;
 mod prompt;
-mod quote;
+pub mod quote;
 mod read;
 mod relocate;
 mod rounds;

@@ -25,11 +25,20 @@ use section::Section;
 /// `name` is what to call the patch in messages. Where it applies to the repository's work tree,
 /// or already has been applied, the files are whole; elsewhere they have hunks only.
 pub fn change(bytes: Vec<u8>, name: &str, repository: Option<&Repository>) -> Result<Change> {
+    match repository {
+        Some(repository) => {
+            let change = change_to(Some(repository.tracked_files()?), bytes, name)?;
+            Ok(Change { judge: repository.user_copy(), ..change })
+        }
+        None => change_to(None, bytes, name),
+    }
+}
+
+/// Like [`change`], for any files or none, and with an empty judge.
+pub fn change_to(tree: Option<Arc<dyn Snapshot>>, bytes: Vec<u8>, name: &str) -> Result<Change> {
     let nothing: Arc<dyn Snapshot> = Arc::new(MemorySnapshot::default());
-    let (tree, judge) = match repository {
-        Some(repository) => (repository.tracked_files()?, repository.user_copy()),
-        None => (nothing.clone(), nothing),
-    };
+    let has_tree = tree.is_some();
+    let tree = tree.unwrap_or_else(|| nothing.clone());
     let text = decode(bytes, true).unwrap_or_default();
     let patch = parse::parse(&text).map_err(|fault| fault.in_patch(name))?;
     let sections = series::combine(patch.sections).map_err(|fault| fault.in_patch(name))?;
@@ -41,12 +50,9 @@ pub fn change(bytes: Vec<u8>, name: &str, repository: Option<&Repository>) -> Re
         files.is_empty().then(|| Notice::new("empty_patch", format!("{name} holds no change")));
     Ok(Change {
         scope: Scope::new(ScopeKind::Patch, label(name, patch.messages.len())),
-        notices: empty
-            .or_else(|| repository.and_then(|_| hunks_only(&files)))
-            .into_iter()
-            .collect(),
+        notices: empty.or_else(|| hunks_only(&files).filter(|_| has_tree)).into_iter().collect(),
         snapshot: Arc::new(Overlay::new(tree, &files, &copied)),
-        judge,
+        judge: nothing,
         files,
         messages: patch.messages,
         description: patch.preamble,

@@ -70,6 +70,14 @@ impl Rule {
         }
     }
 
+    /// The rules in the bytes of a `rules.md`, masked.
+    pub fn all_in(file: &[u8], audience: Audience) -> Result<Vec<Self>, Damage> {
+        match user_file::text(file)? {
+            text if text.is_empty() => Ok(Vec::new()),
+            text => parse::rules(&mask_text(&text), audience),
+        }
+    }
+
     pub fn covers(&self, path: &str) -> bool {
         self.scope.covers(path)
     }
@@ -108,10 +116,6 @@ impl Store {
 
     /// The user's own and then the team's, whether or not rules are switched on.
     pub fn written_rules(&self, judge: &dyn Snapshot) -> Result<Vec<Rule>> {
-        let read = |bytes: &[u8], audience| match user_file::text(bytes)? {
-            text if text.is_empty() => Ok(Vec::new()),
-            text => parse::rules(&mask_text(&text), audience),
-        };
         let mut all = Vec::new();
         if let Ok(path) = self.places.personal_rules() {
             // A change could edit a tracked file, and must not edit its own judge.
@@ -120,9 +124,10 @@ impl Store {
                 Some(name) => judge.read(&name).unwrap_or_default(),
                 None => user_file::read(&path)?,
             };
-            all = read(&bytes, Audience::Personal).map_err(|it| it.in_file(path.display()))?;
+            all = Rule::all_in(&bytes, Audience::Personal)
+                .map_err(|it| it.in_file(path.display()))?;
         }
-        let team = read(&judge.read(TEAM_FILE).unwrap_or_default(), Audience::Team);
+        let team = Rule::all_in(&judge.read(TEAM_FILE).unwrap_or_default(), Audience::Team);
         all.extend(team.map_err(|damage| damage.in_file(TEAM_FILE))?);
         Ok(all)
     }
