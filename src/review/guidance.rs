@@ -74,7 +74,7 @@ impl Guidance<'_> {
             BarLevel::Senior => {
                 "Raise what breaks, and what will clearly cost maintainers time. No nits."
             }
-            BarLevel::Staff => "Raise only what a staff engineer would hold up the merge for.",
+            BarLevel::Staff => "Raise what a staff engineer would ask to have changed before the merge. No nits, no taste.",
             BarLevel::Principal => {
                 "Raise only real defects and decisions that will be costly to undo."
             }
