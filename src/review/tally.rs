@@ -11,6 +11,7 @@ use super::{
     Conformance, Gap, Outcome, Review, ReviewerRun, ReviewerStatus, TaskResult, TaskStatus,
 };
 use crate::briefs::Material;
+use crate::context::lookup::Lookup;
 use crate::context::plan::Task;
 use crate::error::Notice;
 use crate::finding::{Finding, same_problem};
@@ -126,10 +127,24 @@ fn candidate(reader: Reader, entry: &Entry, finding: Finding) -> Option<Candidat
     (!lacks_rule).then(|| Candidate {
         voices: [if entry.combined { String::new() } else { name.clone() }].into(),
         claimed: Some(finding.severity),
+        lookups: entry
+            .lookups
+            .iter()
+            .filter(|lookup| bears_on(lookup, &finding))
+            .cloned()
+            .collect(),
         finding: Finding { found_by: vec![name.clone()], ..finding },
-        lookups: entry.lookups.clone(),
         standing: None,
     })
+}
+
+/// A request's look-ups serve all its files, and most say nothing about one finding.
+fn bears_on(lookup: &Lookup, finding: &Finding) -> bool {
+    let texts = [&finding.path, &finding.quote, &finding.title, &finding.problem];
+    let file_name =
+        lookup.path.as_deref().and_then(|path| path.rsplit('/').next()?.split('.').next());
+    let subject = lookup.query.as_deref().or(file_name).filter(|subject| !subject.is_empty());
+    subject.is_some_and(|subject| texts.iter().any(|text| text.contains(subject)))
 }
 
 /// Files each candidate by its fate, and gives the ids of the standing findings that are closed.

@@ -219,3 +219,18 @@ fn a_muted_category_is_neither_validated_nor_reported() {
     assert_eq!(repo.review(&[], 0)["decision"], "approved");
     assert_eq!(repo.model.requests().len(), 1);
 }
+
+#[test]
+fn a_validator_starts_with_the_look_ups_that_bear_on_its_claim() {
+    let repo = Repo::new();
+    repo.given(&[("limits.txt", "RELEVANT_TEXT\n"), ("other.txt", "UNRELATED_TEXT\n")]);
+    repo.add_bug(json!({"severity": "warning", "problem": "See limits.txt."}));
+    let lookups = ["limits.txt", "other.txt"].map(|path| json!({"kind": "read", "path": path}));
+    repo.model.replies(move |request| {
+        let is_first = request.kind == "review" && !request.text.contains("RELEVANT_TEXT");
+        is_first.then(|| Reply::Fields(json!({"lookups": lookups})))
+    });
+    repo.review(&[], 0);
+    let prompt = repo.model.prompts("verdict").concat();
+    assert!(prompt.contains("RELEVANT_TEXT") && !prompt.contains("UNRELATED_TEXT"));
+}
