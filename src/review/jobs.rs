@@ -23,6 +23,8 @@ pub struct Reader<'a> {
     pub client: &'a Client,
     /// Another vendor's program. It sees the diff alone, and the review is complete without it.
     pub is_second_opinion: bool,
+    /// It gets the change in as few requests as fit, and not chunk by chunk.
+    pub sees_whole: bool,
 }
 
 /// One reviewer's result for one file, as the cache keeps it.
@@ -63,13 +65,16 @@ struct Assignment<'a> {
 impl<'a> Review<'a> {
     /// What the cache already answers, and the jobs for the rest, most important first.
     pub(super) fn assign(&self, readers: &[Reader<'a>]) -> (Vec<Hit<'a>>, Vec<Job<'a>>) {
-        let overview =
-            if readers.iter().any(Reader::sees_whole) { self.plan.overview() } else { Vec::new() };
+        let overview = if readers.iter().any(|reader| reader.sees_whole) {
+            self.plan.overview()
+        } else {
+            Vec::new()
+        };
         let chunks: Vec<&Chunk> = self.plan.chunks.iter().chain(&overview).collect();
         let mut assignments = Vec::new();
         for &reader in readers {
             let is_own =
-                |&(at, _): &(usize, _)| (at >= self.plan.chunks.len()) == reader.sees_whole();
+                |&(at, _): &(usize, _)| (at >= self.plan.chunks.len()) == reader.sees_whole;
             for (chunk, Chunk { files }) in chunks.iter().copied().enumerate().filter(is_own) {
                 let own =
                     (0..files.len()).filter(|&file| self.is_for(reader.reviewer, &files[file]));
@@ -207,13 +212,13 @@ impl<'a> Review<'a> {
             && self.plan.mode == Mode::Standard
             && self.guidance.settings.combine.is_none()
             && files.iter().map(diff_bytes).sum::<usize>() < prompt::REVIEWER.len();
-        !reader.sees_whole() && (reader.client.info().combine || is_small_follow_up)
+        !reader.sees_whole && (reader.client.info().combine || is_small_follow_up)
     }
 
     /// Gathers once for each set of files, so that its jobs have the same prefix.
     fn add_context(&self, jobs: &mut [Job]) {
         let mut sets: Vec<(Rc<[FileChange]>, Vec<&mut Job>)> = Vec::new();
-        for job in jobs.iter_mut().filter(|job| !job.readers[0].is_second_opinion) {
+        for job in jobs.iter_mut().filter(|job| job.readers[0].needs_related_code()) {
             match sets.iter_mut().find(|(files, _)| Rc::ptr_eq(files, &job.files)) {
                 Some((_, jobs)) => jobs.push(job),
                 None => sets.push((job.files.clone(), vec![job])),
@@ -240,7 +245,8 @@ impl<'a> Review<'a> {
 }
 
 impl Reader<'_> {
-    fn sees_whole(&self) -> bool {
-        self.is_second_opinion || self.reviewer.is_only_for(Material::Plan)
+    /// In a request of its own, related code is paid for in full, and written rules seldom need it.
+    fn needs_related_code(&self) -> bool {
+        !self.sees_whole || self.reviewer.is_only_for(Material::Plan)
     }
 }

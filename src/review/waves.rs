@@ -13,9 +13,10 @@ use super::read::Wave;
 use super::standing::attach;
 use super::tally::tally_fates;
 use super::{Outcome, Review};
-use crate::briefs::Reviewer;
+use crate::briefs::{Material, Reviewer};
 use crate::finding::{Severity, same_problem};
 use crate::model::Client;
+use crate::triage::{Chunk, diff_bytes};
 
 impl<'a> Review<'a> {
     /// Adds the models' findings to `outcome`, and gives the ids of the open ones that it closed.
@@ -39,7 +40,7 @@ impl<'a> Review<'a> {
         outcome.escalated =
             !self.plan.reserve.is_empty() && candidates.iter().any(|one| self.escalates(one));
         if outcome.escalated {
-            late.extend(self.plan.reserve.iter().map(|reviewer| own_reader(reviewer, client)));
+            late.extend(self.plan.reserve.iter().map(|reviewer| self.own_reader(reviewer, client)));
         }
 
         let earlier_findings = &list(&candidates);
@@ -58,13 +59,30 @@ impl<'a> Review<'a> {
 
     /// Everyone who is to read the change, most important first.
     pub(super) fn readers(&self, client: &'a Client) -> Vec<Reader<'a>> {
-        let roster = self.plan.roster.iter().map(|reviewer| own_reader(reviewer, client));
+        let roster = self.plan.roster.iter().map(|reviewer| self.own_reader(reviewer, client));
         let second_opinions = self.second_opinions.iter().map(|(reviewer, client)| Reader {
             reviewer,
             client,
             is_second_opinion: true,
+            sees_whole: true,
         });
         roster.chain(second_opinions).collect()
+    }
+
+    fn own_reader(&self, reviewer: &'a Reviewer, client: &'a Client) -> Reader<'a> {
+        let sees_whole = reviewer.is_only_for(Material::Plan)
+            || reviewer.is_only_for(Material::Conventions)
+                && self.conventions_outweigh_diff(reviewer);
+        Reader { reviewer, client, is_second_opinion: false, sees_whole }
+    }
+
+    /// Chunk by chunk, the diff comes from the provider's cache but the conventions are paid for
+    /// each time. In one request it is the other way round.
+    fn conventions_outweigh_diff(&self, reviewer: &Reviewer) -> bool {
+        let material =
+            |chunk: &Chunk| self.guidance.material(&[reviewer], &chunk.files, usize::MAX).len();
+        let repeated: usize = self.plan.chunks.iter().skip(1).map(material).sum();
+        repeated > self.plan.files.kept.iter().map(|file| diff_bytes(file)).sum()
     }
 
     fn escalates(&self, candidate: &Candidate) -> bool {
@@ -74,10 +92,6 @@ impl<'a> Review<'a> {
                 Screened::Settled(Fate::Dismissed | Fate::Unwanted)
             )
     }
-}
-
-fn own_reader<'a>(reviewer: &'a Reviewer, client: &'a Client) -> Reader<'a> {
-    Reader { reviewer, client, is_second_opinion: false }
 }
 
 fn list(candidates: &[Candidate]) -> String {

@@ -190,3 +190,15 @@ fn a_vendors_key_never_reaches_another_provider() {
     let headers = repo.model.requests()[0].headers.join("\n");
     assert!(headers.contains("for-this-server") && !headers.contains("vendor-only"));
 }
+
+#[test]
+fn long_conventions_are_sent_once_however_many_chunks_there_are() {
+    let repo = Repo::new();
+    repo.given(&[("AGENTS.md", &lines(300, "rule"))]);
+    repo.commit(&[("a.py", "a = 1\n"), ("test_a.py", "b = 1\n"), ("guide.md", "Words.\n")]);
+    repo.review(&[], 0);
+    let prompts = repo.model.prompts("review");
+    let with_rules: Vec<_> = prompts.iter().filter(|prompt| prompt.contains("rule_299")).collect();
+    assert_eq!(with_rules.len(), 1);
+    assert!(["+a = 1", "+b = 1", "+Words."].iter().all(|line| with_rules[0].contains(line)));
+}
