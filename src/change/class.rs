@@ -1,6 +1,12 @@
 //! Sorts files into kinds by their names.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use serde::Deserialize;
+
+/// Sets, since gathering context sorts every path of a tree.
+type Words = LazyLock<HashSet<&'static str>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -13,24 +19,41 @@ pub enum FileClass {
     Data,
 }
 
-const SOURCE_EXTENSIONS: &str = "asm astro bash bat c cc cjs clj cljs cmake cmd cpp cs cshtml css \
+static SOURCE_EXTENSIONS: Words = LazyLock::new(|| {
+    words(
+        "asm astro bash bat c cc cjs clj cljs cmake cmd cpp cs cshtml css \
     cts cu cxx dart elm erl ex exs fish fs glsl go gradle groovy h hh hlsl hpp hrl hs htm html hxx \
     java jl js jsx kt kts less lua m mjs ml mli mm mts nim nix php pl pm proto ps1 py pyi pyx r \
-    razor rb rs s sass scala scss sh sol sql svelte swift tcl tf ts tsx vb vue zig zsh";
-const PROSE_EXTENSIONS: &str = "adoc asciidoc markdown md org pod rdoc rst txt";
-const PROSE_NAMES: &str =
-    "authors changelog changes contributors copying history licence license news notice readme";
-const DATA_EXTENSIONS: &str = "csv geojson json jsonl ndjson po pot properties psv resx strings svg toml tsv xlf xliff xml yaml yml";
-const TEST_FOLDERS: &str =
-    "__tests__ e2e fixtures spec specs test testdata testing tests testsuite";
+    razor rb rs s sass scala scss sh sol sql svelte swift tcl tf ts tsx vb vue zig zsh",
+    )
+});
+static PROSE_EXTENSIONS: Words =
+    LazyLock::new(|| words("adoc asciidoc markdown md org pod rdoc rst txt"));
+static PROSE_NAMES: Words = LazyLock::new(|| {
+    words(
+        "authors changelog changes contributors copying history licence license news notice readme",
+    )
+});
+static DATA_EXTENSIONS: Words = LazyLock::new(|| {
+    words(
+        "csv geojson json jsonl ndjson po pot properties psv resx strings svg toml tsv xlf xliff xml yaml yml",
+    )
+});
+static TEST_FOLDERS: Words = LazyLock::new(|| {
+    words("__tests__ e2e fixtures spec specs test testdata testing tests testsuite")
+});
 /// Words in a path that mark a data format as instructions to a build, a pipeline or a host.
-const OPERATIONS_WORDS: &str = "action androidmanifest ansible app appsettings appveyor azure \
+static OPERATIONS_WORDS: Words = LazyLock::new(|| {
+    words(
+        "action androidmanifest ansible app appsettings appveyor azure \
     bitbucket build buildkite buildspec cargo chart charts ci circleci cloudbuild cloudformation \
     cmakelists compose composer config constraints deno dependabot deploy deployment deployments \
     devcontainer docker drone fly github gitlab gradle helm infra ingress k8s kubernetes \
     kustomization lefthook manifest manifests netlify package pipeline pipelines playbook playbooks \
     pom pubspec pyproject requirements serverless settings terraform toolchain travis tsconfig \
-    values vercel workflows wrangler";
+    values vercel workflows wrangler",
+    )
+});
 
 impl FileClass {
     /// Nothing runs such a file.
@@ -44,10 +67,10 @@ impl FileClass {
         let extension = extension(name);
         let is_operations = || {
             let mut words = lower.split(|c: char| !c.is_ascii_alphanumeric());
-            words.any(|word| listed(OPERATIONS_WORDS, word))
+            words.any(|word| OPERATIONS_WORDS.contains(word))
         };
-        let in_tests = folders.split('/').any(|folder| listed(TEST_FOLDERS, folder));
-        if listed(DATA_EXTENSIONS, extension) || extension == "txt" {
+        let in_tests = folders.split('/').any(|folder| TEST_FOLDERS.contains(folder));
+        if DATA_EXTENSIONS.contains(extension) || extension == "txt" {
             let is_table = matches!(extension, "csv" | "tsv" | "psv" | "svg" | "po");
             match (is_operations() && !is_table, extension) {
                 (true, _) if in_tests => Self::Tests,
@@ -55,7 +78,7 @@ impl FileClass {
                 (false, "txt") => Self::Docs,
                 (false, _) => Self::Data,
             }
-        } else if listed(PROSE_EXTENSIONS, extension) || listed(PROSE_NAMES, name) {
+        } else if PROSE_EXTENSIONS.contains(extension) || PROSE_NAMES.contains(name) {
             Self::Docs
         } else if in_tests || has_test_name(path) {
             Self::Tests
@@ -66,7 +89,7 @@ impl FileClass {
 }
 
 pub fn has_source_extension(path: &str) -> bool {
-    listed(SOURCE_EXTENSIONS, &extension(path).to_ascii_lowercase())
+    SOURCE_EXTENSIONS.contains(extension(path).to_ascii_lowercase().as_str())
 }
 
 fn has_test_name(path: &str) -> bool {
@@ -82,8 +105,8 @@ fn extension(path: &str) -> &str {
     path.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
-fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+fn words(list: &str) -> HashSet<&str> {
+    list.split_ascii_whitespace().collect()
 }
 
 #[cfg(test)]

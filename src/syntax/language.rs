@@ -206,15 +206,24 @@ pub fn module_name(path: &str) -> &str {
 }
 
 pub fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    last(path, b'/').map_or("", |slash| &path[..slash])
 }
 
 fn stem(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.split('.').next().unwrap_or(name)
+    let name = file_name(path);
+    &name[..name.bytes().position(|byte| byte == b'.').unwrap_or(name.len())]
 }
 
 fn extension(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+    let name = file_name(path);
+    last(name, b'.').map_or("", |dot| &name[dot + 1..])
+}
+
+fn file_name(path: &str) -> &str {
+    last(path, b'/').map_or(path, |slash| &path[slash + 1..])
+}
+
+/// These run for every pair of a name and a file, where `rsplit` costs several times as much.
+fn last(text: &str, byte: u8) -> Option<usize> {
+    text.bytes().rposition(|found| found == byte)
 }

@@ -15,7 +15,7 @@ use crate::change::{FileClass, Snapshot};
 use crate::syntax::{Mention, Shape, family, folder, indent, is_word_byte, module_name};
 
 /// In a larger tree only the nearest files are read, so that the time has a bound.
-const MAX_FILES: usize = 2_500;
+const MAX_FILES: usize = 1_200;
 /// A larger file is generated or amalgamated.
 const MAX_FILE_BYTES: usize = 1_500_000;
 /// With more text than this to look for, building the fastest automaton costs more than it saves.
