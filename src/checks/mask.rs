@@ -185,6 +185,21 @@ mod tests {
     }
 
     #[test]
+    fn a_bare_value_does_not_hide_the_next_assignment() {
+        for text in ["SECRET=abcd;password=\"hunter2\"", "SECRET=abcd,password = 'hunter2'"] {
+            let masked = mask_text(text);
+            assert!(!masked.contains("abcd") && !masked.contains("hunter2"), "{masked}");
+        }
+    }
+
+    #[test]
+    fn a_placeholder_is_not_taken_for_a_name() {
+        for text in ["[masked:secret] == \"other\"", "key: [masked:private-key:079a]"] {
+            assert_eq!(masked(text, Notation::Settings), text);
+        }
+    }
+
+    #[test]
     fn a_hunk_in_the_middle_of_a_key_is_masked_with_or_without_the_whole_file() {
         for edited in [5, 9] {
             let old = key_lines(1);

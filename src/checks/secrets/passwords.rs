@@ -46,7 +46,9 @@ pub fn find(text: &str, notation: Notation) -> Vec<Secret> {
         let value = assigned_value(text, &groups, notation);
         // What was passed over may hold another assignment, as in `token=a&password=b`.
         let Some(word) = groups.name("word") else { break };
-        at = value.as_ref().map_or(word.end(), |value| value.end);
+        // So may a bare value, which runs on to the quote in `SECRET=a;password="b"`.
+        let quoted = value.as_ref().filter(|_| groups.name("bare").is_none());
+        at = quoted.map_or(word.end(), |value| value.end);
         found.extend(value.map(|value| (value, "secret")));
     }
     found.into_iter().map(|(span, name)| Secret::at(span, name, Certainty::Guessable)).collect()
@@ -57,6 +59,10 @@ fn assigned_value(text: &str, groups: &Captures, notation: Notation) -> Option<R
     let before =
         text[..word.start()].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let name = &text[before.len()..word.end()];
+    // The word is part of a placeholder.
+    if before.trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '-').ends_with(MASKED) {
+        return None;
+    }
     let literal = ["double", "single", "escaped", "element"].iter().find_map(|n| groups.name(n));
     let span = match (literal, groups.name("bare")) {
         // `shown ? "password" : "text"` assigns nothing.
