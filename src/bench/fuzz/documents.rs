@@ -2,6 +2,7 @@
 
 use super::with_crlf_and_mark;
 use crate::change::MemorySnapshot;
+use crate::checks::mask_text;
 use crate::context::conventions::Conventions;
 use crate::context::gates::{self, Gate};
 use crate::context::plan::{self, Task};
@@ -47,7 +48,9 @@ pub fn check_rules(input: &[u8]) {
             assert!((1..=breaks + 1).contains(&damage.line), "damage is on a line of the file");
         }
     }
-    if let Some(saved) = resaved(input) {
+    // Masking looks for a key's body within so many bytes of its header, line endings included.
+    let text = String::from_utf8_lossy(input);
+    if let Some(saved) = resaved(input).filter(|_| mask_text(&text) == text) {
         assert_eq!(rules, read(&saved), "line endings change no rule");
     }
 }
