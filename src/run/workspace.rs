@@ -32,7 +32,7 @@ impl Workspace {
     pub fn open_unjudged(env: &Environment, flags: Vec<Flag>) -> Result<Self> {
         let repository = Repository::discover(env)?;
         let judge = Arc::new(MemorySnapshot::default());
-        let config = load(env, repository.as_ref(), &*judge, &flags, Config::load)?;
+        let config = whole(load(env, repository.as_ref(), &*judge, &flags))?;
         Ok(Self { env: env.clone(), repository, config, judge, flags })
     }
 
@@ -41,7 +41,7 @@ impl Workspace {
         let repository = Repository::discover(env).ok().flatten();
         let judge = judge.or_else(|| repository.as_ref().map(Repository::user_copy));
         let judge = judge.unwrap_or_else(|| Arc::new(MemorySnapshot::default()));
-        let (config, error) = load(env, repository.as_ref(), &*judge, &[], Config::salvage);
+        let (config, error) = load(env, repository.as_ref(), &*judge, &[]);
         (Self { env: env.clone(), repository, config, judge, flags: Vec::new() }, error)
     }
 
@@ -51,7 +51,7 @@ impl Workspace {
     }
 
     pub fn judged_by(self, judge: Arc<dyn Snapshot>) -> Result<Self> {
-        let config = load(&self.env, self.repository.as_ref(), &*judge, &self.flags, Config::load)?;
+        let config = whole(load(&self.env, self.repository.as_ref(), &*judge, &self.flags))?;
         Ok(Self { config, judge, ..self })
     }
 
@@ -69,20 +69,26 @@ impl Workspace {
     }
 }
 
-fn load<T>(
+/// The settings that can be read, and the first reason why some cannot.
+fn load(
     env: &Environment,
     repository: Option<&Repository>,
     judge: &dyn Snapshot,
     flags: &[Flag],
-    read: fn(&Sources) -> T,
-) -> T {
-    read(&Sources {
+) -> (Config, Option<Error>) {
+    let git = repository.map_or_else(|| Repository::global_settings(env), |it| Ok(it.settings()));
+    let (config, error) = Config::salvage(&Sources {
         env,
         repository_file: judge.read(REPOSITORY_FILE).as_deref(),
         repository_root: repository.and_then(Repository::work_dir),
-        git: &repository.map(Repository::settings).unwrap_or_default(),
+        git: git.as_deref().unwrap_or_default(),
         flags,
-    })
+    });
+    (config, git.err().or(error))
+}
+
+fn whole((config, error): (Config, Option<Error>)) -> Result<Config> {
+    error.map_or(Ok(config), Err)
 }
 
 fn not_a_repository(env: &Environment) -> Error {

@@ -69,3 +69,21 @@ fn a_bad_value_stops_the_review_and_an_unknown_name_does_not() {
     assert!(repo.run(&[]).exits(0).stderr.contains("did you mean `exclude`?"));
     assert!(repo.refused(&["--jobs", "0"]).contains("--jobs"));
 }
+
+#[test]
+fn gits_configuration_holds_outside_a_repository() {
+    let mut repo = Repo::new();
+    repo.write("../home/.gitconfig", "[include]\npath = more\n");
+    repo.write("../home/more", "[review]\nlocalOnly\nexclude = a\nexclude = b\n");
+    repo.dir = repo.root.join("home");
+    assert!(shown(&repo, "exclude").starts_with(r#"exclude = ["a", "b"] # git config"#));
+    let listing = repo.git(&["-c", "review.maxCost=1", "review", "config"]);
+    assert!(listing.contains("max_cost = 1 "), "{listing}");
+    repo.write("fix.patch", "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-a\n+b\n");
+    let message = repo.refused(&["--patch", "fix.patch", "--provider", "command"]);
+    assert!(message.contains("local_only is on"), "{message}");
+
+    repo.write("more", "[review\n");
+    let output = repo.call("git-review", &["--patch", "fix.patch"], b"").exits(2);
+    assert!(output.stderr.contains("configuration"), "{}", output.stderr);
+}

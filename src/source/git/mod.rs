@@ -8,6 +8,7 @@ mod attributes;
 mod base;
 mod delta;
 mod forgotten;
+mod global_settings;
 mod history;
 mod index;
 mod load;
