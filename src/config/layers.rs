@@ -47,6 +47,12 @@ pub struct Assignment {
     pub origin: Origin,
 }
 
+impl Assignment {
+    pub fn is_for(&self, setting: &str) -> bool {
+        keys::find(&self.name).is_some_and(|(key, _)| key.name == setting)
+    }
+}
+
 /// Weakest first.
 pub fn read(sources: &Sources) -> [Result<Vec<Assignment>>; 5] {
     let in_repository =

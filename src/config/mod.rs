@@ -2,6 +2,7 @@
 
 mod keys;
 mod layers;
+mod ownership;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -69,10 +70,11 @@ impl Config {
         let mut config =
             Self { settings: Settings::default(), notices: Vec::new(), origins: BTreeMap::new() };
         let mut errors = Vec::new();
-        for layer in layers::read(sources) {
-            for assignment in layer.map_err(|error| errors.push(error)).unwrap_or_default() {
-                errors.extend(config.assign(assignment, sources).err());
-            }
+        let readable = |layer: Result<_>| layer.map_err(|error| errors.push(error)).ok();
+        let assignments =
+            layers::read(sources).into_iter().filter_map(readable).flatten().collect();
+        for assignment in ownership::without_other_providers(assignments) {
+            errors.extend(config.assign(assignment, sources).err());
         }
         (config, errors.into_iter().next())
     }

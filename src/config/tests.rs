@@ -269,3 +269,39 @@ fn a_file_saved_on_windows_reads_the_same() {
     assert_eq!(windows.settings.max_files, 1000);
     assert_eq!(windows.origin("hook.on_incomplete").to_string(), ".git-review.toml:4");
 }
+
+/// The key and the address that `--provider` gets, joined by a space.
+fn given_to(provider: &str, given: &Given) -> String {
+    let flags = &[Flag { name: "--provider", key: "provider", value: provider.into() }];
+    let settings = Given { flags, ..*given }.load().unwrap().settings;
+    [settings.api_key, settings.base_url].into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_stored_key_and_address_stay_with_their_provider() {
+    let user = "api_key = 'key'\nbase_url = 'url'\nprovider = 'anthropic'";
+    let together = Given { user, repository: "provider = 'openai'", ..Given::default() };
+    let git = &[("review.provider", "anthropic"), ("review.baseurl", "url")];
+    let apart = Given { user: "api_key = 'key'", git, ..Given::default() };
+    for given in [&together, &apart] {
+        let got = ["anthropic", "openai", "command", "auto"].map(|name| given_to(name, given));
+        assert_eq!(got, ["key url", "", "", ""]);
+    }
+    let git = &[("review.provider", "openai"), ("review.apikey", "other")];
+    let both = Given { git, ..together };
+    assert_eq!(["anthropic", "openai"].map(|name| given_to(name, &both)), ["key url", "other"]);
+    assert_eq!(given_to("openai", &Given { user: "api_key = 'key'", ..Given::default() }), "key");
+}
+
+#[test]
+fn a_key_in_the_environment_serves_the_flag_unless_its_provider_is_beside_it() {
+    let vars = [
+        ("GIT_REVIEW_API_KEY", "key"),
+        ("GIT_REVIEW_PROVIDER", "gemini"),
+        ("GIT_REVIEW_BASE_URL", "url"),
+    ];
+    let user = "provider = 'anthropic'\napi_key = 'stored'";
+    let first =
+        |count| given_to("openai", &Given { user, vars: &vars[..count], ..Given::default() });
+    assert_eq!([1, 2, 3].map(first), ["key", "", "key url"]);
+}
