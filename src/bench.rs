@@ -31,8 +31,14 @@ pub fn ask(
     schema: Value,
 ) -> Result<Reply, Box<dyn Error + Send + Sync>> {
     let env = Environment::with_vars(vars);
-    let sources =
-        Sources { env: &env, repository_file: None, repository_root: None, git: &[], flags: &[] };
+    let sources = Sources {
+        env: &env,
+        repository_file: None,
+        checkout_file: None,
+        repository_root: None,
+        git: &[],
+        flags: &[],
+    };
     let settings = Config::load(&sources)?.settings;
     let client = Client::connect(&settings, &env)?.ok_or("no model is available")?;
     let model = client.info().model.clone();

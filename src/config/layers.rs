@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use toml::de::{DeTable, DeValue};
 
-use super::value::Raw;
+use super::value::{Raw, Value};
 use super::{GitSetting, REPOSITORY_FILE, Sources, keys};
 use crate::change::decode;
 use crate::environment::Environment;
@@ -54,9 +54,7 @@ impl Assignment {
 }
 
 /// Weakest first.
-pub fn read(sources: &Sources) -> [Result<Vec<Assignment>>; 5] {
-    let in_repository =
-        |bytes: &[u8]| from_file(bytes.to_vec(), &|line| Origin::RepositoryFile { line });
+pub fn read(sources: &Sources) -> [Result<Vec<Assignment>>; 6] {
     let from_flag = |flag: &super::Flag| Assignment {
         name: flag.key.to_owned(),
         value: Raw::Text(flag.value.clone()),
@@ -64,7 +62,8 @@ pub fn read(sources: &Sources) -> [Result<Vec<Assignment>>; 5] {
     };
     [
         from_user_file(sources.env),
-        sources.repository_file.map_or(Ok(Vec::new()), in_repository),
+        sources.repository_file.map_or(Ok(Vec::new()), from_repository_file),
+        Ok(sources.checkout_file.map(asking_for_local_only).unwrap_or_default()),
         Ok(from_git(sources.git)),
         Ok(from_variables(sources.env).collect()),
         Ok(sources.flags.iter().map(from_flag).collect()),
@@ -85,6 +84,23 @@ fn from_user_file(env: &Environment) -> Result<Vec<Assignment>> {
                 .hint("make it a file that you can read, or remove it"))
         }
     }
+}
+
+fn from_repository_file(bytes: &[u8]) -> Result<Vec<Assignment>> {
+    from_file(bytes.to_vec(), &|line| Origin::RepositoryFile { line })
+}
+
+/// A fault elsewhere in the file must not let code leave, so it is then read line by line.
+fn asking_for_local_only(bytes: &[u8]) -> Vec<Assignment> {
+    let mut all = from_repository_file(bytes).unwrap_or_else(|_| {
+        let text = decode(bytes.to_vec(), true).unwrap_or_default();
+        let alone = |(line, text): (usize, &str)| {
+            from_file(text.into(), &|_| Origin::RepositoryFile { line }).unwrap_or_default()
+        };
+        (1..).zip(text.lines()).flat_map(alone).collect()
+    });
+    all.retain(|it| it.is_for("local_only") && bool::parse(&it.value) == Some(true));
+    all
 }
 
 fn from_file(bytes: Vec<u8>, at_line: &dyn Fn(usize) -> Origin) -> Result<Vec<Assignment>> {

@@ -53,6 +53,8 @@ pub struct Sources<'a> {
     pub env: &'a Environment,
     /// From the user's copy, or from the base.
     pub repository_file: Option<&'a [u8]>,
+    /// The user's copy of that file. Even where the base judges, it can switch `local_only` on.
+    pub checkout_file: Option<&'a [u8]>,
     pub repository_root: Option<&'a Path>,
     /// Weakest first.
     pub git: &'a [GitSetting],

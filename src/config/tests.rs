@@ -36,6 +36,7 @@ impl Given<'_> {
         Config::load(&Sources {
             env: &Environment::new(&root, &vars),
             repository_file: Some(self.repository.as_bytes()),
+            checkout_file: None,
             repository_root: Some(&root),
             git: &self.git.iter().map(setting).collect::<Vec<_>>(),
             flags: self.flags,

@@ -80,6 +80,7 @@ fn load(
     let (config, error) = Config::salvage(&Sources {
         env,
         repository_file: judge.read(REPOSITORY_FILE).as_deref(),
+        checkout_file: repository.and_then(|it| it.user_copy().read(REPOSITORY_FILE)).as_deref(),
         repository_root: repository.and_then(Repository::work_dir),
         git: git.as_deref().unwrap_or_default(),
         flags,

@@ -274,3 +274,10 @@ fn a_workflow_names_the_project_and_the_api() {
     assert_eq!(server.state().forge.comments.len(), 1);
     assert!(repo.refused(&["--pr", "8"]).contains("404"));
 }
+
+#[test]
+fn the_checkout_keeps_a_pull_request_local() {
+    let (repo, _server) = with_bug();
+    repo.write(".git-review.toml", "local_only = true\n");
+    assert!(repo.refused(&["--pr", "7", "--provider", "command"]).contains("local_only is on"));
+}

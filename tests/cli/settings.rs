@@ -87,3 +87,18 @@ fn gits_configuration_holds_outside_a_repository() {
     let output = repo.call("git-review", &["--patch", "fix.patch"], b"").exits(2);
     assert!(output.stderr.contains("configuration"), "{}", output.stderr);
 }
+
+#[test]
+fn in_ci_either_copy_switches_local_only_on() {
+    let mut repo = Repo::new();
+    repo.set_var("CI", "true");
+    let is_refused =
+        |repo: &Repo| repo.refused(&["--provider", "command"]).contains("local_only is on");
+    for text in ["local_only = true\n", "jobs = \nlocal_only = true\n"] {
+        repo.commit(&[(".git-review.toml", text)]);
+        assert!(is_refused(&repo), "{text}");
+    }
+    repo.given(&[(".git-review.toml", "local_only = true\n")]);
+    repo.commit(&[(".git-review.toml", "local_only = false\n")]);
+    assert!(is_refused(&repo));
+}
