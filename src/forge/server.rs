@@ -7,14 +7,12 @@ use std::process::{Command, Stdio};
 use ureq::http::Uri;
 
 use crate::environment::Environment;
+use crate::model::{GITHUB_TOKENS, GITLAB_TOKENS};
 
 const GITHUB: &str = "https://github.com";
 const GITLAB: &str = "https://gitlab.com";
-const GITHUB_TOKENS: [&str; 4] =
-    ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
 const ENTERPRISE_TOKENS: &[&str] = GITHUB_TOKENS.split_at(2).0;
 const PUBLIC_TOKENS: &[&str] = GITHUB_TOKENS.split_at(2).1;
-const GITLAB_TOKENS: &[&str] = &["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

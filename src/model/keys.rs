@@ -13,17 +13,21 @@ pub const OPENROUTER: &[&str] = &["OPENROUTER_API_KEY"];
 pub const CLAUDE_LOGIN: &[&str] = &["CLAUDE_CODE_OAUTH_TOKEN"];
 pub const CODEX: &[&str] = &["CODEX_API_KEY"];
 pub const OWN: &str = "GIT_REVIEW_API_KEY";
-const FORGES: &[&str] =
-    &["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GITLAB_TOKEN"];
+/// The first two are for GitHub Enterprise, the others for github.com.
+pub const GITHUB_TOKENS: [&str; 4] =
+    ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
+pub const GITLAB_TOKENS: &[&str] = &["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN"];
+/// A GitLab job's own token, and the variables that repeat it.
+const GITLAB_JOB: &[&str] =
+    &["CI_JOB_TOKEN", "CI_REPOSITORY_URL", "CI_REGISTRY_PASSWORD", "CI_DEPENDENCY_PROXY_PASSWORD"];
 
 /// Local servers take any word for a key, and hiding "none" or "ollama" would garble messages.
 const SHORTEST_SECRET: usize = 7;
 const LONGEST_MESSAGE: usize = 400;
 
 pub fn all_variables() -> impl Iterator<Item = &'static str> {
-    let groups =
-        [ANTHROPIC, OPENAI, AZURE, GEMINI, OPENROUTER, CLAUDE_LOGIN, CODEX, &[OWN], FORGES];
-    groups.into_iter().flatten().copied()
+    let groups = [ANTHROPIC, OPENAI, AZURE, GEMINI, OPENROUTER, CLAUDE_LOGIN, CODEX, &[OWN]];
+    groups.into_iter().chain([&GITHUB_TOKENS, GITLAB_TOKENS, GITLAB_JOB]).flatten().copied()
 }
 
 #[derive(Clone)]

@@ -211,3 +211,14 @@ fn gemini_sees_no_at_sign_and_its_quotes_still_ground() {
     assert!(!noted(&repo, "gemini", "stdin").contains('@'));
     assert!(noted(&repo, "gemini", "given").contains("decision = \"deny\""));
 }
+
+#[test]
+fn a_command_gets_no_token_of_a_forge() {
+    let names = ["GH_TOKEN", "GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "CI_JOB_TOKEN"];
+    let mut repo = repo_with("command", &names.map(|name| (name, "for-the-forge")));
+    let command = format!("export -p > '{}/seen'; echo '{CLEAN}'", repo.root.display());
+    repo.set_var("GIT_REVIEW_COMMAND", &command);
+    repo.review(&[], 0);
+    let seen = repo.read("../seen");
+    assert!(seen.contains("HOME") && !seen.contains("for-the-forge"), "{seen}");
+}
