@@ -71,10 +71,15 @@ impl Redactor {
         Self { secrets: secrets.map(str::to_owned).collect() }
     }
 
-    pub fn clean(&self, failure: Failure) -> Failure {
+    /// Without the keys that this run knows, whatever their shape, or anything shaped like one.
+    pub fn hide(&self, text: &str) -> String {
         let hide = |text: String, secret: &String| text.replace(secret, "[key]");
-        let hidden = self.secrets.iter().fold(failure.message, hide);
-        let mut message = mask_text(&hidden).split_whitespace().collect::<Vec<_>>().join(" ");
+        mask_text(&self.secrets.iter().fold(text.to_owned(), hide)).into_owned()
+    }
+
+    pub fn clean(&self, failure: Failure) -> Failure {
+        let mut message =
+            self.hide(&failure.message).split_whitespace().collect::<Vec<_>>().join(" ");
         if message.len() > LONGEST_MESSAGE {
             message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
             message.push('…');

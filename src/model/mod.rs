@@ -23,7 +23,7 @@ use std::time::Instant;
 pub use client::Client;
 pub use failure::{Failure, FailureKind};
 pub use http::Endpoint;
-pub use keys::{GITHUB_TOKENS, GITLAB_TOKENS};
+pub use keys::{GITHUB_TOKENS, GITLAB_TOKENS, Redactor};
 pub use program::stop_programs;
 pub use status::retry_after;
 pub use usage::Usage;

@@ -5,7 +5,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use super::Workspace;
-use crate::checks::mask_text;
+use crate::model::Redactor;
 use crate::report::{CommandResult, Report};
 
 /// They are meant for health checks and smoke tests, and the report waits for them.
@@ -16,6 +16,7 @@ const READ_BYTES: u64 = 64_000;
 const SHOWN_LINES: usize = 5;
 
 pub fn after_review(workspace: &Workspace, report: &Report) -> Vec<CommandResult> {
+    let redactor = Redactor::new(workspace.settings(), &workspace.env);
     let run = |command: &String| {
         let (passed, output) = match run(command, workspace, report) {
             Ok((Some(status), output)) => (status.success(), output),
@@ -24,10 +25,10 @@ pub fn after_review(workspace: &Workspace, report: &Report) -> Vec<CommandResult
             }
             Err(cause) => (false, format!("cannot run it: {cause}")),
         };
-        let output = mask_text(&output);
+        let output = redactor.hide(&output);
         let lines: Vec<&str> = output.trim().lines().collect();
         let output = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n");
-        CommandResult { command: mask_text(command).into_owned(), passed, output }
+        CommandResult { command: redactor.hide(command), passed, output }
     };
     workspace.settings().after_review.iter().map(run).collect()
 }

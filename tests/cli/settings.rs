@@ -102,3 +102,14 @@ fn in_ci_either_copy_switches_local_only_on() {
     repo.commit(&[(".git-review.toml", "local_only = false\n")]);
     assert!(is_refused(&repo));
 }
+
+#[test]
+fn the_footer_shows_no_key_that_a_command_prints() {
+    let mut repo = Repo::new();
+    repo.commit(&[("a.py", "a = 1\n")]);
+    repo.set_var("GIT_REVIEW_API_KEY", "plain-words");
+    repo.set_var("GITLAB_TOKEN", "other-words");
+    repo.set_var("GIT_REVIEW_AFTER_REVIEW", "echo got plain-words $GITLAB_TOKEN; exit 1");
+    let report = repo.review(&[], 0).to_string();
+    assert!(report.contains("got [key] [key]") && !report.contains("-words"), "{report}");
+}
