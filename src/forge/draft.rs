@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Discussion;
 use super::marker::Marker;
 use crate::change::{Change, FileChange, Line, Side};
+use crate::error::Notice;
 use crate::finding::{Decision, Finding, same_problem};
 use crate::report::{self, Report, markdown};
 
@@ -56,6 +57,14 @@ impl<'a> Draft<'a> {
         self.report.is_complete() && self.report.model.is_some() && read_any
     }
 
+    /// Why the `earlier` summary must stay, if so: the built-in checks cannot overrule a model.
+    pub(super) fn yields_to(&self, earlier: &Marker) -> Option<Notice> {
+        let Marker::Summary { concerns, .. } = earlier else { return None };
+        let message = "the posted summary is unchanged, since only a model can lift its concerns";
+        (self.report.model.is_none() && self.report.decision() < *concerns)
+            .then(|| Notice::new("post", message))
+    }
+
     /// The findings that were posted before, and the comments to add for the others.
     pub(super) fn comments(&self, discussion: &Discussion) -> (Commented<'a>, Vec<Inline<'a>>) {
         let posted = discussion.posted(self.change);
@@ -96,7 +105,9 @@ impl<'a> Draft<'a> {
         let mut parts = markdown::parts(&public, list.into_iter().chain(sections).collect());
         let head = self.report.scope.head.iter();
         parts.extend(head.map(|head| format!("Reviewed at {}.", markdown::code(head))));
-        body(&Marker::Summary { approved }, parts)
+        let by_model = self.report.model.is_some() && self.verdict() == Verdict::RequestChanges;
+        let concerns = self.report.decision().filter(|_| by_model);
+        body(&Marker::Summary { approved, concerns }, parts)
     }
 }
 

@@ -246,12 +246,13 @@ impl Forge for GitHub {
             }
         };
         let (given, placed) = self.submit(&request.head, verdict, &comments, body)?;
-        if let Some((_, first)) = first {
+        let kept = first.and_then(|(marker, _)| draft.yields_to(marker));
+        if let (Some((_, first)), None) = (first, &kept) {
             let body = json!({"body": summary(wanted, placed)});
             self.api.send("PUT", &self.path(&format!("/reviews/{}", first["id"])), &body)?;
         }
 
-        let mut notices = Vec::new();
+        let mut notices = Vec::from_iter(kept);
         if given != verdict {
             notices.push(Notice::new(
                 "post",
@@ -276,7 +277,7 @@ impl Forge for GitHub {
 }
 
 fn update(first: &Value) -> String {
-    let link = format!("[The summary](#pullrequestreview-{}) is up to date.", first["id"]);
+    let link = format!("See [the summary](#pullrequestreview-{}).", first["id"]);
     draft::body(&Marker::Update, vec![format!("Reviewed again. {link}")])
 }
 

@@ -156,10 +156,9 @@ impl Forge for GitLab {
         let listed = self.api.list(&self.path("/discussions"))?;
         let threads: Vec<Thread> = listed.iter().map(|it| self.thread(it)).collect();
         let earlier = threads.iter().zip(&listed).find_map(|(thread, listed)| {
-            let Marker::Summary { approved } = thread.comments.first()?.marker()? else {
-                return None;
-            };
-            Some((&listed["notes"][0]["id"], approved))
+            let marker = thread.comments.first()?.marker()?;
+            let Marker::Summary { approved, .. } = marker else { return None };
+            Some((&listed["notes"][0]["id"], approved, marker))
         });
         let (mut commented, comments) =
             draft.comments(&Discussion { threads, notices: Vec::new() });
@@ -183,7 +182,7 @@ impl Forge for GitLab {
 
         // An approval that the account's owner gave in person is not ours to take back.
         let (had_approved, approves) =
-            (earlier.is_some_and(|it| it.1), draft.verdict() == Verdict::Approve);
+            (earlier.as_ref().is_some_and(|it| it.1), draft.verdict() == Verdict::Approve);
         let mut approved = had_approved;
         if approves || had_approved {
             match self.set_approval(&request.head, approves) {
@@ -193,9 +192,15 @@ impl Forge for GitLab {
                     .push(Notice::new("post", format!("the approval is unchanged: {error}"))),
             }
         }
+        if let Some(kept) = earlier.as_ref().and_then(|(.., marker)| draft.yields_to(marker)) {
+            published.notices.push(kept);
+            return Ok(published);
+        }
         let summary = json!({"body": draft.summary(&commented, approved)});
         match earlier {
-            Some((id, _)) => self.api.send("PUT", &self.path(&format!("/notes/{id}")), &summary)?,
+            Some((id, ..)) => {
+                self.api.send("PUT", &self.path(&format!("/notes/{id}")), &summary)?
+            }
             None => self.api.send("POST", &self.path("/notes"), &summary)?,
         };
         Ok(published)

@@ -4,7 +4,7 @@
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
-use crate::finding::{Excerpt, Finding};
+use crate::finding::{Decision, Excerpt, Finding};
 
 const START: &str = "<!-- git-review:1 ";
 const END: &str = " -->";
@@ -17,6 +17,9 @@ pub enum Marker {
     Finding(Box<Finding>),
     Summary {
         approved: bool,
+        /// The decision, if a model took part and it asks for changes.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        concerns: Option<Decision>,
     },
     /// A later review, which only brings new comments or another verdict.
     Update,

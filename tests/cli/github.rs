@@ -281,3 +281,14 @@ fn the_checkout_keeps_a_pull_request_local() {
     repo.write(".git-review.toml", "local_only = true\n");
     assert!(repo.refused(&["--pr", "7", "--provider", "command"]).contains("local_only is on"));
 }
+
+#[test]
+fn a_run_without_a_model_leaves_a_models_concerns_in_the_summary() {
+    let (repo, server) = with_bug();
+    repo.review(POST, 1);
+    let before = summary(&server);
+    forget_everything(&repo);
+    let output = repo.run(&[POST, &["--no-model"]].concat());
+    assert!(output.stderr.contains("summary is unchanged"), "{}", output.stderr);
+    assert_eq!(summary(&server), before);
+}

@@ -124,3 +124,13 @@ fn a_private_project_without_a_token_says_which_to_set() {
     repo.unset_var("GITLAB_TOKEN");
     assert!(repo.refused(&["--pr", "7"]).contains("GITLAB_TOKEN"));
 }
+
+#[test]
+fn a_run_without_a_model_changes_no_note_of_a_model() {
+    let (repo, server) = with_bug(json!({}));
+    repo.review(POST, 1);
+    let before = first_notes(&server);
+    forget_everything(&repo);
+    repo.review(&[POST, &["--no-model"]].concat(), 0);
+    assert_eq!(first_notes(&server), before);
+}
