@@ -131,6 +131,10 @@ impl Key {
         matches!(self.form, Form::Globs | Form::Names | Form::Commands)
     }
 
+    pub(super) fn is_table(&self) -> bool {
+        self.form == Form::Table
+    }
+
     pub(super) fn is_private(&self) -> bool {
         matches!(self.form, Form::Secret | Form::Url)
     }
@@ -159,7 +163,7 @@ pub fn find(name: &str) -> Option<(&'static Key, Option<&str>)> {
     };
     named(name).map(|key| (key, None)).or_else(|| {
         let (table, member) = name.split_once(['.', '-'])?;
-        named(table).filter(|key| key.form == Form::Table).map(|key| (key, Some(member)))
+        named(table).filter(|key| key.is_table()).map(|key| (key, Some(member)))
     })
 }
 

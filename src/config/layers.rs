@@ -163,14 +163,17 @@ fn from_git(settings: &[GitSetting]) -> Vec<Assignment> {
         if name.contains([':', '/']) {
             continue;
         }
-        let mut value = Raw::Text(setting.value.clone());
+        let mut value = typed(&name, &setting.value);
         if keys::find(&name).is_some_and(|(key, _)| key.is_list()) {
             let earlier = assignments.iter().rfind(|earlier| earlier.name == name);
             let mut items = match earlier.map(|earlier| &earlier.value) {
                 Some(Raw::List(items)) if !setting.value.is_empty() => items.clone(),
                 _ => Vec::new(),
             };
-            items.push(value);
+            match value {
+                Raw::List(several) => items.extend(several),
+                one => items.push(one),
+            }
             value = Raw::List(items);
         }
         let origin = Origin::Git { key: setting.key.clone(), place: setting.origin.clone() };
@@ -181,11 +184,31 @@ fn from_git(settings: &[GitSetting]) -> Vec<Assignment> {
 
 fn from_variables(env: &Environment) -> impl Iterator<Item = Assignment> {
     env.vars().filter_map(|(variable, value)| {
-        let name = variable.strip_prefix(VARIABLE_PREFIX)?;
+        let name = variable.strip_prefix(VARIABLE_PREFIX)?.to_ascii_lowercase().replace('_', "-");
         (!value.is_empty() && !OTHER_VARIABLES.contains(&variable)).then(|| Assignment {
-            name: name.to_ascii_lowercase().replace('_', "-"),
-            value: Raw::Text(value.to_owned()),
+            value: typed(&name, value),
+            name,
             origin: Origin::Variable(variable.to_owned()),
         })
     })
+}
+
+/// Outside a file too, a list or a table may be written in TOML, as `config` and hints show it.
+fn typed(name: &str, text: &str) -> Raw {
+    let as_toml = || {
+        let (key, None) = keys::find(name)? else { return None };
+        match DeValue::parse(text.trim()).ok()?.get_ref() {
+            // `[12]` is a glob.
+            list @ DeValue::Array(_) if key.is_list() => {
+                Some(raw(list)).filter(|list| list.items().is_some())
+            }
+            DeValue::Table(table) if key.is_table() => {
+                let members =
+                    table.iter().map(|(name, it)| raw(it.get_ref()).as_member(name.get_ref()));
+                Some(Raw::List(members.collect()))
+            }
+            _ => None,
+        }
+    };
+    as_toml().unwrap_or_else(|| Raw::Text(text.to_owned()))
 }

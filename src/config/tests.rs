@@ -306,3 +306,20 @@ fn a_key_in_the_environment_serves_the_flag_unless_its_provider_is_beside_it() {
         |count| given_to("openai", &Given { user, vars: &vars[..count], ..Given::default() });
     assert_eq!([1, 2, 3].map(first), ["key", "", "key url"]);
 }
+
+#[test]
+fn variables_and_git_take_lists_and_tables_in_toml() {
+    let user = "categories = { nit = false, docs = false }\nmodels.security = 'big'\n\
+        exclude = ['a/**', '[12]']\nafter_review = ['[ -f a ]', 'echo a,b']";
+    let elsewhere = Given {
+        git: &[("review.exclude", "['a/**']"), ("review.exclude", "[12]")],
+        vars: &[
+            ("GIT_REVIEW_CATEGORIES", "{ nit = false, docs = false }"),
+            ("GIT_REVIEW_MODELS", r#"{ security = "big" }"#),
+            ("GIT_REVIEW_AFTER_REVIEW", r#"["[ -f a ]", "echo a,b"]"#),
+        ],
+        ..Given::default()
+    };
+    let in_file = Given { user, ..Given::default() };
+    assert_eq!(elsewhere.load().unwrap().settings, in_file.load().unwrap().settings);
+}
