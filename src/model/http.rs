@@ -18,7 +18,9 @@ use crate::error::{Error, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// For questions about the server that hold up the start of a review.
-pub const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
+/// There may be three, and a short deadline must leave time for the review.
+const PROBES_PER_DEADLINE: u32 = 6;
 const CHECK_TIMEOUT: Duration = Duration::from_secs(10);
 const LARGEST_BODY: u64 = 32 << 20;
 
@@ -33,6 +35,7 @@ pub struct Endpoint {
     pub loopback: bool,
     headers: HeaderMap,
     key_source: Option<&'static str>,
+    probe_timeout: Duration,
 }
 
 impl Endpoint {
@@ -66,7 +69,14 @@ impl Endpoint {
             loopback,
             headers: HeaderMap::new(),
             key_source: None,
+            probe_timeout: PROBE_TIMEOUT,
         })
+    }
+
+    /// Fits the probes into the `timeout` setting.
+    pub fn within(self, seconds: Option<u64>) -> Self {
+        let deadline = seconds.map_or(Duration::MAX, Duration::from_secs);
+        Self { probe_timeout: PROBE_TIMEOUT.min(deadline / PROBES_PER_DEADLINE), ..self }
     }
 
     /// Takes a path off the address, since people give it both with and without.
@@ -134,7 +144,7 @@ impl Endpoint {
 
     /// Asks about the server or its models. It is a POST if there is a body.
     pub fn probe(&self, path: &str, body: Option<&Value>) -> Option<Value> {
-        let response = self.send(path, body, PROBE_TIMEOUT).ok()?;
+        let response = self.send(path, body, self.probe_timeout).ok()?;
         self.json(self.successful(response, "").ok()?).ok()
     }
 
@@ -345,5 +355,12 @@ mod tests {
         assert!(
             !Endpoint::new("ftp://me:word@a.example", &env).err().unwrap().message.contains("word")
         );
+    }
+
+    #[test]
+    fn probes_take_at_most_half_of_a_short_deadline() {
+        let endpoint = || Endpoint::new("http://127.0.0.1", &Environment::default()).unwrap();
+        let millis = |seconds| endpoint().within(seconds).probe_timeout.as_millis();
+        assert_eq!([Some(3), Some(600), None].map(millis), [500, 1000, 1000]);
     }
 }

@@ -41,7 +41,8 @@ impl Workspace {
         let repository = Repository::discover(env).ok().flatten();
         let judge = judge.or_else(|| repository.as_ref().map(Repository::user_copy));
         let judge = judge.unwrap_or_else(|| Arc::new(MemorySnapshot::default()));
-        let (config, error) = load(env, repository.as_ref(), &*judge, &[]);
+        let (mut config, error) = load(env, repository.as_ref(), &*judge, &[]);
+        config.settings.timeout = Some(config.settings.hook.timeout);
         (Self { env: env.clone(), repository, config, judge, flags: Vec::new() }, error)
     }
 

@@ -37,8 +37,10 @@ pub fn connect(settings: &Settings, env: &Environment) -> Result<Connection> {
         )?),
         false => Key::find(settings, env, &[]),
     };
-    let endpoint =
-        Endpoint::new(url, env)?.without_suffix("/chat/completions").bearer(key.as_ref())?;
+    let endpoint = Endpoint::new(url, env)?
+        .within(settings.timeout)
+        .without_suffix("/chat/completions")
+        .bearer(key.as_ref())?;
     let prefix = if endpoint.ends_with("/v1") || !endpoint.has_path() { "/v1" } else { "" };
     let server = Compatible {
         endpoint: endpoint.without_suffix("/v1"),

@@ -38,7 +38,10 @@ fn may_probe(endpoint: &Endpoint, settings: &Settings) -> bool {
 
 fn endpoint(settings: &Settings, env: &Environment) -> Result<Endpoint> {
     let url = full_url(base_url(settings, env, "OLLAMA_HOST", ""));
-    let endpoint = Endpoint::new(&url, env)?.without_suffix("/v1").without_suffix("/api");
+    let endpoint = Endpoint::new(&url, env)?
+        .within(settings.timeout)
+        .without_suffix("/v1")
+        .without_suffix("/api");
     // Under `auto`, nothing says that the key was meant for the server at OLLAMA_HOST.
     let meant = settings.provider == ProviderName::Ollama || settings.base_url.is_some();
     endpoint.bearer(Key::find(settings, env, &[]).filter(|_| meant).as_ref())
