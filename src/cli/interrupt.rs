@@ -1,7 +1,9 @@
 //! Ends the program at once on Ctrl-C. Each result was cached as it arrived, so none is lost.
 
+use std::process::Command;
 use std::sync::Arc;
 
+use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::progress::Display;
@@ -9,6 +11,7 @@ use super::ui::Ui;
 use crate::model::stop_programs;
 
 pub const INTERRUPTED: u8 = 130;
+const HUNG_UP: u8 = 129;
 const TERMINATED: u8 = 143;
 
 /// Listens on a thread of its own, since the main one may be busy parsing or waiting for git.
@@ -23,8 +26,9 @@ pub fn watch(ui: &Ui, display: &Arc<Display>) {
     else {
         return;
     };
+    let mut hangup = (!ignores_hangup()).then(|| signal(SignalKind::hangup()).ok()).flatten();
     // Once this signal has a listener, a file size limit is a failed write and no longer a death.
-    let _ = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()));
+    let _ = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()));
     drop(entered);
     let (ui, display) = (ui.clone(), display.clone());
     std::thread::spawn(move || {
@@ -32,6 +36,7 @@ pub fn watch(ui: &Ui, display: &Arc<Display>) {
             tokio::select! {
                 _ = interrupt.recv() => INTERRUPTED,
                 _ = terminate.recv() => TERMINATED,
+                Some(()) = async { hangup.as_mut()?.recv().await } => HUNG_UP,
             }
         });
         stop_programs();
@@ -39,4 +44,16 @@ pub fn watch(ui: &Ui, display: &Arc<Display>) {
         ui.warn("interrupted; finished work is cached, so a rerun goes on from here");
         std::process::exit(code.into());
     });
+}
+
+/// As under `nohup`, which a listener would undo. Without `/proc`, a child shows what it inherited.
+fn ignores_hangup() -> bool {
+    let listed = || {
+        let status = std::fs::read_to_string("/proc/self/status").ok()?;
+        let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
+        Some(u128::from_str_radix(mask.trim(), 16).ok()? & (1 << (Signal::HUP.as_raw() - 1)) != 0)
+    };
+    listed().unwrap_or_else(|| {
+        Command::new("/bin/sh").args(["-c", "kill -HUP $$"]).status().is_ok_and(|it| it.success())
+    })
 }

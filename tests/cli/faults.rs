@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::providers_rig::{DeadAddress, incomplete, repo_with};
+use crate::providers_rig::{CLEAN, DeadAddress, incomplete, repo_with};
 use crate::support::{Reply, Repo, STATS, Value, json, lines, paths, ran};
 
 fn small_change() -> Repo {
@@ -185,4 +185,25 @@ fn ctrl_c_exits_with_130_and_ends_the_programs() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stdout.len()), (Some(130), 0));
     assert_ends_and_leaves_nothing(pipe);
+}
+
+#[test]
+fn a_hangup_ends_the_programs() {
+    let (repo, pipe) = hanging_command();
+    // The tests themselves may be running under `nohup`, and every child would inherit that.
+    let is_immune = repo.call("/bin/sh", &["-c", "kill -HUP $$"], b"").code == 0;
+    let (signal, code) = if is_immune { (Signal::TERM, 143) } else { (Signal::HUP, 129) };
+    let mut child = repo.command("git-review").stderr(Stdio::piped()).spawn().unwrap();
+    let pipe = std::fs::File::open(pipe).unwrap();
+    drop(child.stderr.take());
+    kill_process(Pid::from_child(&child), signal).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(code));
+    assert_ends_and_leaves_nothing(pipe);
+}
+
+#[test]
+fn a_review_under_nohup_outlives_a_hangup() {
+    let command = format!("kill -HUP $PPID; /bin/sleep 0.2; echo '{CLEAN}'");
+    let repo = repo_with("command", &[("GIT_REVIEW_COMMAND", &command)]);
+    repo.call("/bin/sh", &["-c", "trap '' HUP; exec git-review"], b"").exits(0);
 }
