@@ -7,7 +7,7 @@ use crate::config::{Config, Flag, REPOSITORY_FILE, Settings, Sources};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::source::Repository;
-use crate::store::Store;
+use crate::store::{Store, team_file};
 
 pub struct Workspace {
     pub env: Environment,
@@ -80,8 +80,10 @@ fn load(
     let git = repository.map_or_else(|| Repository::global_settings(env), |it| Ok(it.settings()));
     let (config, error) = Config::salvage(&Sources {
         env,
-        repository_file: judge.read(REPOSITORY_FILE).as_deref(),
-        checkout_file: repository.and_then(|it| it.user_copy().read(REPOSITORY_FILE)).as_deref(),
+        repository_file: team_file(judge, REPOSITORY_FILE).as_deref(),
+        checkout_file: repository
+            .and_then(|it| team_file(&*it.user_copy(), REPOSITORY_FILE))
+            .as_deref(),
         repository_root: repository.and_then(Repository::work_dir),
         git: git.as_deref().unwrap_or_default(),
         flags,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use toml::de::DeTable;
 
 use super::user_file::{self, Damage};
-use super::{Audience, Store};
+use super::{Audience, Store, team_file};
 use crate::change::{Side, Snapshot};
 use crate::error::Result;
 use crate::finding::{Category, Excerpt, Finding, LineRange, Severity};
@@ -40,7 +40,7 @@ impl Store {
             let personal = read(&user_file::read(&path)?, Audience::Personal);
             all = personal.map_err(|damage| damage.in_file(path.display()))?;
         }
-        let team = read(&judge.read(TEAM_FILE).unwrap_or_default(), Audience::Team);
+        let team = read(&team_file(judge, TEAM_FILE).unwrap_or_default(), Audience::Team);
         all.extend(team.map_err(|damage| damage.in_file(TEAM_FILE))?);
         Ok(all)
     }

@@ -16,6 +16,7 @@ pub use cache::Cache;
 pub use dismissals::Dismissal;
 pub use history::{History, LastReview, OpenFinding};
 pub use notes::{Note, Opened};
+pub use places::team_file;
 pub use recall::{Recalled, by_id};
 pub use rules::{Rule, RuleScope, RuleVerdict};
 

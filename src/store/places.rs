@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::{cache, user_file};
+use crate::change::Snapshot;
+use crate::checks::is_secret_file;
 use crate::config::Settings;
 use crate::digest::digest;
 use crate::environment::Environment;
@@ -55,25 +57,40 @@ impl Places {
     }
 
     pub fn personal_rules(&self) -> Result<PathBuf> {
-        Ok(self.rules_folder()?.join("rules.md"))
+        self.guarded(self.rules_folder()?.join("rules.md"))
     }
 
     pub fn notes(&self) -> Result<PathBuf> {
-        self.save_dir.clone().map_or_else(|| self.rules_folder(), Ok)
+        self.guarded(self.save_dir.clone().map_or_else(|| self.rules_folder(), Ok)?)
     }
 
-    /// Where to write a team's file. A repository must not lead that write elsewhere by a link.
+    /// Where to write a team's file.
     pub fn team(&self, name: &str) -> Result<PathBuf> {
         let root = self.work_dir().ok_or_else(|| {
             Error::new("no_work_tree", format!("there is no work tree to hold {name}"))
                 .hint("run this in a checkout, or without --shared")
         })?;
-        let path = root.join(name);
-        if self.in_work_tree(&path).is_none() {
-            let message = format!("{name} is a link to a place outside the work tree");
-            return Err(Error::new("link_outside", message).hint("make it an ordinary file"));
-        }
-        Ok(path)
+        self.guarded(root.join(name))
+    }
+
+    /// A link in the work tree may have come with a clone, so it must not lead out, or to a secret.
+    fn guarded(&self, path: PathBuf) -> Result<PathBuf> {
+        let name_of_link = |part: &Path| {
+            let folder = self.in_work_tree(part.parent().filter(|_| part.is_symlink())?)?;
+            Some(Path::new(&folder).join(part.file_name()?))
+        };
+        // The data folder is the user's own, even in a home that is a work tree.
+        let is_own = self.data.as_ref().is_some_and(|data| path.starts_with(data));
+        let Some(link) = path.ancestors().find_map(name_of_link).filter(|_| !is_own) else {
+            return Ok(path);
+        };
+        let (code, target) = match self.in_work_tree(&path) {
+            None => ("link_outside", "a place outside the work tree"),
+            Some(name) if is_secret_file(&name) => ("link_to_secret", "a file of secrets"),
+            Some(_) => return Ok(path),
+        };
+        Err(Error::new(code, format!("{} is a link to {target}", link.display()))
+            .hint("make it an ordinary file or folder"))
     }
 
     /// The name from the root of a file that git tracks.
@@ -141,6 +158,12 @@ impl Places {
         let in_git = name.iter().any(|part| part.eq_ignore_ascii_case(".git"));
         (!in_git).then(|| name.to_string_lossy().into_owned())
     }
+}
+
+/// One of the repository's own files, unmasked. A link to a secret file counts as no file.
+pub fn team_file(judge: &dyn Snapshot, name: &str) -> Option<Vec<u8>> {
+    let is_secret = judge.target(name).is_some_and(|target| is_secret_file(&target));
+    (!is_secret).then(|| judge.read(name))?
 }
 
 /// Follows every link in a path whose end need not exist yet.

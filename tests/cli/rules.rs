@@ -151,3 +151,42 @@ fn ignoring_personal_rules_hides_nothing_else() {
     add(&repo, "Mine", &["accepted"]).exits(0);
     assert_eq!(repo.git(&["status", "--porcelain", "-uall"]), "?? docs/new.md");
 }
+
+const PRIVATE: &str = "### Unspeakable\n- Verdict: forbidden\n";
+
+fn link(repo: &Repo, name: &str, target: &str) {
+    let path = repo.dir.join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink(target, path).unwrap();
+}
+
+#[test]
+fn a_repositorys_link_leads_personal_files_nowhere_else() {
+    let mut repo = Repo::new();
+    repo.write("../home/mine/other.md", PRIVATE);
+    link(&repo, "r/rules.md", "../../home/mine/other.md");
+    link(&repo, "notes", "../home/mine");
+    repo.commit(&[(".git-review.toml", "rules_dir = 'r'\nsave_notes = 'always'\n")]);
+    repo.set_var("GIT_REVIEW_SAVE_DIR", "notes");
+    assert!(repo.run(&[]).exits(0).stderr.contains("notes is a link"));
+    assert!(!repo.model.sent().contains("Unspeakable"));
+    assert!(add(&repo, "New", &["forbidden"]).exits(2).stderr.contains("r/rules.md is a link"));
+    assert_eq!(repo.read("../home/mine/other.md"), PRIVATE);
+    assert_eq!(repo.root.join("home/mine").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn no_file_of_the_team_can_be_a_link_to_a_secret_file() {
+    let repo = Repo::new();
+    link(&repo, ".git-review.toml", ".env");
+    link(&repo, ".git-review/dismissed.toml", "../.env");
+    link(&repo, TEAM_FILE, "../.env.local");
+    repo.given(&[(".gitignore", ".env*\n")]);
+    repo.write(".env", "Unspeakable = 1\n");
+    repo.write(".env.local", PRIVATE);
+    repo.commit(&[("a.py", "a = 1\n")]);
+    let said = repo.run(&[]).exits(0).both() + &repo.model.sent() + &listed(&repo);
+    assert!(!said.contains("Unspeakable"), "{said}");
+    assert!(add(&repo, "New", &["forbidden", "--shared"]).exits(2).stderr.contains("secrets"));
+    assert_eq!(repo.read(".env.local"), PRIVATE);
+}

@@ -11,7 +11,7 @@ use strum::{Display, EnumString, VariantArray};
 pub use scope::RuleScope;
 
 use super::user_file::{self, Damage};
-use super::{Audience, Store};
+use super::{Audience, Store, team_file};
 use crate::change::Snapshot;
 use crate::checks::mask_text;
 use crate::error::{Error, Result};
@@ -121,13 +121,13 @@ impl Store {
             // A change could edit a tracked file, and must not edit its own judge.
             let bytes = match self.places.tracked_name(&path) {
                 Some(name) if name == TEAM_FILE => Vec::new(),
-                Some(name) => judge.read(&name).unwrap_or_default(),
+                Some(name) => team_file(judge, &name).unwrap_or_default(),
                 None => user_file::read(&path)?,
             };
             all = Rule::all_in(&bytes, Audience::Personal)
                 .map_err(|it| it.in_file(path.display()))?;
         }
-        let team = Rule::all_in(&judge.read(TEAM_FILE).unwrap_or_default(), Audience::Team);
+        let team = Rule::all_in(&team_file(judge, TEAM_FILE).unwrap_or_default(), Audience::Team);
         all.extend(team.map_err(|damage| damage.in_file(TEAM_FILE))?);
         Ok(all)
     }
