@@ -37,7 +37,7 @@ pub fn check_rules(input: &[u8]) {
     let rules = read(input);
     match &rules {
         Ok(rules) => {
-            for rule in rules {
+            for rule in rules.iter().filter(|rule| has_no_secret(&rule.markdown())) {
                 let again = read(rule.markdown().as_bytes());
                 let again = again.map(|rules| rules.iter().map(meaning).collect());
                 assert_eq!(again, Ok(vec![meaning(rule)]), "a rule reads back the same");
@@ -48,11 +48,15 @@ pub fn check_rules(input: &[u8]) {
             assert!((1..=breaks + 1).contains(&damage.line), "damage is on a line of the file");
         }
     }
-    // Masking looks for a key's body within so many bytes of its header, line endings included.
     let text = String::from_utf8_lossy(input);
-    if let Some(saved) = resaved(input).filter(|_| mask_text(&text) == text) {
+    if let Some(saved) = resaved(input).filter(|_| has_no_secret(&text)) {
         assert_eq!(rules, read(&saved), "line endings change no rule");
     }
+}
+
+/// What is masked depends on the order of lines and the bytes between them, which saving changes.
+fn has_no_secret(text: &str) -> bool {
+    mask_text(text) == text
 }
 
 fn meaning(rule: &Rule) -> (String, [bool; PATHS.len()]) {
