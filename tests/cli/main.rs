@@ -31,6 +31,7 @@ mod providers_local;
 mod providers_programs;
 mod providers_rig;
 mod push;
+mod push_secrets;
 mod push_verdict;
 mod rules;
 mod scope;

@@ -24,11 +24,17 @@ pub struct Program {
     env: Environment,
     git_dir: PathBuf,
     work_dir: Option<PathBuf>,
+    ignores_replacements: bool,
 }
 
 impl Program {
-    pub fn new(env: &Environment, git_dir: PathBuf, work_dir: Option<PathBuf>) -> Self {
-        Self { env: env.clone(), git_dir, work_dir }
+    pub fn new(
+        env: &Environment,
+        git_dir: PathBuf,
+        work_dir: Option<PathBuf>,
+        ignores_replacements: bool,
+    ) -> Self {
+        Self { env: env.clone(), git_dir, work_dir, ignores_replacements }
     }
 
     pub fn fetch(&self, remote: &str, refs: &[String]) -> Result<()> {
@@ -81,6 +87,7 @@ impl Program {
         let mut command = Command::new(git);
         command.env_clear().envs(self.env.vars()).env("GIT_DIR", &self.git_dir);
         command.env_remove("GIT_WORK_TREE").stdin(Stdio::null());
+        command.args(self.ignores_replacements.then_some("--no-replace-objects"));
         // A remote's URL may be a path from the top of the work tree.
         command.current_dir(self.work_dir.as_ref().unwrap_or(&self.git_dir));
         Ok(command)

@@ -28,6 +28,7 @@ struct Shared {
     refs: Box<dyn Refs>,
     status: OnceLock<Result<Status>>,
     kept: Kept,
+    ignores_replacements: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +50,7 @@ impl Repository {
             |options, _| open_options(options, env),
         );
         match found {
-            Ok(git) => Self::open(git, env).map(Some),
+            Ok(git) => Self::open(git, env, false).map(Some),
             Err(error) if error.downcast_any_ref::<gix::discover::upwards::Error>().is_some() => {
                 Ok(None)
             }
@@ -57,12 +58,23 @@ impl Repository {
         }
     }
 
-    fn open(git: gix::ThreadSafeRepository, env: &Environment) -> Result<Self> {
+    /// The same repository as a push sees it: git sends the original objects, whatever
+    /// `git replace` shows in their place.
+    pub fn without_replacements(&self) -> Result<Self> {
+        Self::open(self.0.git.clone(), self.env(), true)
+    }
+
+    fn open(
+        git: gix::ThreadSafeRepository,
+        env: &Environment,
+        ignores_replacements: bool,
+    ) -> Result<Self> {
         let local = git.to_thread_local();
         let real = |path: &Path| path.canonicalize().map_err(unreadable);
         let work_dir = local.workdir().map(real).transpose()?;
         let common_dir = real(local.common_dir())?;
-        let program = Program::new(env, real(local.git_dir())?, work_dir.clone());
+        let program =
+            Program::new(env, real(local.git_dir())?, work_dir.clone(), ignores_replacements);
         let storage = local.config_snapshot().string("extensions.refStorage");
         let refs: Box<dyn Refs> = match storage {
             Some(format) if format != "files" => Box::new(program.clone()),
@@ -78,6 +90,7 @@ impl Repository {
             refs,
             status: OnceLock::new(),
             kept: Kept::default(),
+            ignores_replacements,
         })))
     }
 
@@ -135,7 +148,8 @@ impl Repository {
     pub(super) fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> T) -> T {
         let idle = || self.0.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let lent = idle().pop();
-        let git = lent.unwrap_or_else(|| self.0.git.to_thread_local());
+        let mut git = lent.unwrap_or_else(|| self.0.git.to_thread_local());
+        git.objects.ignore_replacements = self.0.ignores_replacements;
         let result = work(&git);
         idle().push(git);
         result

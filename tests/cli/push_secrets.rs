@@ -1,0 +1,25 @@
+//! Credentials are looked for in what really leaves, for the place where it really goes.
+
+use crate::push::{commit_secret, gated, push_origin};
+
+#[test]
+fn a_replaced_commit_or_file_is_read_as_it_is_pushed() {
+    for object in ["HEAD", "HEAD:a.py"] {
+        let repo = gated();
+        repo.commit(&[("a.py", "a = 1\n")]);
+        let harmless = repo.git(&["rev-parse", object]);
+        repo.git(&["reset", "-q", "--hard", "main"]);
+        commit_secret(&repo, "a.py", 1);
+        repo.git(&["replace", object, &harmless]);
+        assert!(push_origin(&repo, &["topic"], 1).contains("a.py:1"), "{object}");
+    }
+}
+
+#[test]
+fn a_graft_hides_no_commit() {
+    let repo = gated();
+    commit_secret(&repo, "a.py", 1);
+    repo.commit(&[("a.py", "a = 1\n")]);
+    repo.git(&["replace", "--graft", "HEAD", "main"]);
+    assert!(push_origin(&repo, &["topic"], 1).contains("a.py:1"));
+}
