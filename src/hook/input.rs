@@ -12,7 +12,7 @@ pub struct Push {
 }
 
 impl Push {
-    /// From the hook's first argument and its standard input, a line for each ref.
+    /// From the remote that the hook was given and its standard input, a line for each ref.
     pub fn from_git(remote: Option<&str>, input: &str) -> Result<Self> {
         let lines = input.lines().map(str::trim).filter(|line| !line.is_empty());
         let updates = lines.map(|line| update(line).ok_or_else(|| malformed(line)));
@@ -34,7 +34,7 @@ impl Push {
             remote_ref: var("REMOTE_BRANCH").unwrap_or(local_ref).into(),
             remote_id: var("FROM_REF").unwrap_or_default().into(),
         };
-        let remote = var("REMOTE_NAME").or(var("REMOTE_URL")).unwrap_or_default();
+        let remote = var("REMOTE_URL").or(var("REMOTE_NAME")).unwrap_or_default();
         Some(Self { remote: remote.into(), updates: vec![update] })
     }
 }

@@ -23,3 +23,16 @@ fn a_graft_hides_no_commit() {
     repo.git(&["replace", "--graft", "HEAD", "main"]);
     assert!(push_origin(&repo, &["topic"], 1).contains("a.py:1"));
 }
+
+#[test]
+fn what_one_url_of_a_remote_has_is_searched_on_its_way_to_another() {
+    for flags in [&["--add"][..], &["--push"], &[]] {
+        let repo = gated();
+        commit_secret(&repo, "a.py", 1);
+        push_origin(&repo, &["--no-verify", "topic"], 0);
+        repo.git(&["init", "-q", "--bare", "../public.git"]);
+        repo.git(&[&["remote", "set-url"], flags, &["origin", "../public.git"]].concat());
+        assert!(push_origin(&repo, &["topic"], 1).contains("a.py:1"), "{flags:?}");
+        assert_eq!(repo.git(&["ls-remote", "../public.git"]), "");
+    }
+}

@@ -37,7 +37,10 @@ pub fn run(command: &Command, env: &Environment, ui: &Ui) -> Result<u8> {
         Command::Install { force } => install(env, *force, ui)?,
         Command::Uninstall => uninstall(env)?,
         Command::Status => status(env, ui)?,
-        Command::Run { remote, .. } => return Ok(gate::run(remote.as_deref(), env, ui)),
+        // One name may stand for several URLs.
+        Command::Run { remote, url } => {
+            return Ok(gate::run(url.as_deref().or(remote.as_deref()), env, ui));
+        }
     };
     ui.print(&plain(&(said.join("\n") + "\n")))?;
     Ok(0)

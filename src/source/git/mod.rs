@@ -7,6 +7,7 @@ mod arguments;
 mod attributes;
 mod base;
 mod delta;
+mod destination;
 mod forgotten;
 mod global_settings;
 mod history;

@@ -41,14 +41,14 @@ pub enum PushWork {
 }
 
 impl Repository {
-    /// `remote` is a name or a URL, as git gives it to the hook.
+    /// `remote` is the URL that is pushed to or, failing that, the remote's name.
     pub fn plan_push(&self, remote: &str, updates: &[RefUpdate]) -> Result<PushPlan> {
         let branches = self.refs().branches()?;
         // A remote id is not here when somebody else pushed since the last fetch.
         let on_remote = |update: &RefUpdate| self.peel_to_commit(update.remote_id.parse().ok()?);
         let advertised: Vec<_> = updates.iter().filter_map(on_remote).collect();
-        let known = |include: &dyn Fn(&str) -> bool| {
-            let tracking = branches.iter().filter(|it| it.remote_name().is_some_and(include));
+        let known = |include: &dyn Fn(&Branch) -> bool| {
+            let tracking = branches.iter().filter(|it| it.remote_name().is_some() && include(it));
             tracking.map(|it| it.commit).chain(advertised.iter().copied()).collect::<Vec<_>>()
         };
         let anywhere = known(&|_| true);
@@ -68,7 +68,14 @@ impl Repository {
             }
             refs.push(PushedRef { update: update.clone(), work });
         }
-        let is_its_branch = self.tracks(remote);
+        let tracks = self.tracks(remote);
+        // What the remote says now beats a tracking branch, which may date from another URL.
+        let absent: Vec<_> = (updates.iter().filter(|it| is_null(&it.remote_id)))
+            .filter_map(|it| it.remote_ref.strip_prefix(LOCAL))
+            .collect();
+        let is_its_branch = |branch: &Branch| {
+            branch.target.is_none() && tracks(branch.name()) && !absent.contains(&branch.own_name())
+        };
         let unpublished = self.new_commits(&tips, &known(&is_its_branch))?.commits;
         Ok(PushPlan { refs, unpublished: unpublished.iter().map(ToString::to_string).collect() })
     }
@@ -76,7 +83,7 @@ impl Repository {
     /// What is pushed, through any tags, or `None` for a deletion.
     fn pushed_object(&self, update: &RefUpdate) -> Result<Option<(Kind, ObjectId)>> {
         let name = update.local_id.as_str();
-        if !name.is_empty() && name.bytes().all(|digit| digit == b'0') {
+        if is_null(name) {
             return Ok(None);
         }
         let id = name.parse().ok().or_else(|| self.refs().revision(name));
@@ -145,19 +152,9 @@ impl Repository {
         ];
         likely.into_iter().flatten().find(|name| at_tip().any(|it| it == *name)).map(str::to_owned)
     }
+}
 
-    /// Tells whether a remote-tracking branch, such as `origin/main`, is one of `remote`'s.
-    /// Where a hook manager did not pass the remote on, any may be.
-    fn tracks(&self, remote: &str) -> impl Fn(&str) -> bool {
-        let remotes = self.remotes();
-        move |branch| {
-            let owns = |name: &str| branch.strip_prefix(name).is_some_and(|it| it.starts_with('/'));
-            let owner = remotes.iter().filter(|it| owns(&it.name)).max_by_key(|it| it.name.len());
-            remote.is_empty()
-                || owner.map_or_else(
-                    || owns(remote),
-                    |owner| owner.name == remote || owner.url == remote,
-                )
-        }
-    }
+/// Git's id for a ref that is not there.
+fn is_null(id: &str) -> bool {
+    !id.is_empty() && id.bytes().all(|digit| digit == b'0')
 }

@@ -122,6 +122,14 @@ impl Repository {
         self.with(|git| git.config_snapshot().string(key).map(|value| value.to_string()))
     }
 
+    /// Every value of a key that may have several.
+    pub(super) fn config_values(&self, key: &str) -> Vec<String> {
+        self.with(|git| {
+            let config = git.config_snapshot();
+            config.plumbing().strings(key).iter().flatten().map(ToString::to_string).collect()
+        })
+    }
+
     /// The folder in which git looks for hooks. It need not exist.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
         let named = self.with(|git| git.config_snapshot().trusted_path("core.hooksPath"));
@@ -131,11 +139,14 @@ impl Repository {
         })
     }
 
-    /// With the URLs as they are configured, before `insteadOf` rewrites them.
+    /// With the URL that each fetches from, before `insteadOf` rewrites it.
     pub fn remotes(&self) -> Vec<Remote> {
         let names = self.with(gix::Repository::remote_names);
         let remote = |name: String| {
-            Some(Remote { url: self.config_value(&format!("remote.{name}.url"))?, name })
+            Some(Remote {
+                url: self.config_values(&format!("remote.{name}.url")).into_iter().next()?,
+                name,
+            })
         };
         names.iter().map(ToString::to_string).filter_map(remote).collect()
     }

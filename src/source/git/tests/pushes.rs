@@ -189,3 +189,26 @@ fn a_scan_of_a_merge_sees_only_lines_in_no_parent() {
     repo.git("commit -qam Merge");
     assert_eq!(repo.scanned("HEAD^!"), ["Merge app.py:2 slipped in"]);
 }
+
+#[test]
+fn tracking_branches_speak_for_every_address_of_their_repository_and_no_other() {
+    let repo = Scratch::new();
+    repo.git("config url.https://example.com/.insteadOf short:");
+    let https = "https://example.com/team/app";
+    for (fetched, pushed, unpublished) in [
+        (https, "git@example.com:team/app.git", 0),
+        (https, "ssh://git@ssh.example.com:443/team/app.git/", 0),
+        ("short:team/app", "git@example.com:team/app.git", 0),
+        ("https://me@example.com/org/team/_git/app", "git@ssh.example.com:v3/org/team/app", 0),
+        ("../origin", "../repo/../origin/", 0),
+        (https, "git@example.org:team/app.git", 1),
+        (https, "git@example.com:public/app.git", 1),
+        (https, "https://example.com:8443/team/app", 1),
+    ] {
+        repo.git(&format!("config remote.origin.url {fetched}"));
+        repo.git(&format!("config remote.origin.pushurl {pushed}"));
+        for remote in [pushed, "origin"] {
+            assert_eq!(repo.plan(remote, "topic", None).unpublished.len(), unpublished, "{pushed}");
+        }
+    }
+}
