@@ -39,6 +39,7 @@ pub enum Content {
     Text,
     /// The text is the name of the target.
     Symlink,
+    /// Text that an attribute calls binary has its lines until the change is masked.
     Binary,
     Submodule,
     /// The contents could not be had, for the reason given. The file fails the review.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::paths::{Notation, is_secret_file};
 use super::secrets::{self, Secret};
-use crate::change::{Change, Entry, FileChange, Hunk, Side, Snapshot};
+use crate::change::{Change, Content, Entry, FileChange, Hunk, Side, Snapshot};
 
 /// Masks prose or code of no known file.
 pub fn mask_text(text: &str) -> Cow<'_, str> {
@@ -29,12 +29,20 @@ pub fn mask(change: Change) -> Change {
     }
     Change {
         scope,
-        files: change.files.into_par_iter().map(mask_file).collect(),
+        files: change.files.into_par_iter().map(without_binary_text).map(mask_file).collect(),
         messages: change.messages.iter().map(prose).collect(),
         description: change.description.as_ref().map(prose),
         snapshot: wrap(change.snapshot),
         judge: wrap(change.judge),
         notices: change.notices,
+    }
+}
+
+/// Only the checks read a file that is marked binary. Git counts no lines in it.
+fn without_binary_text(file: FileChange) -> FileChange {
+    match file.content {
+        Content::Binary => FileChange { old: None, new: None, hunks: Vec::new(), ..file },
+        _ => file,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::support::{Repo, fake_token, lines, notices, paths};
+use crate::support::{Repo, fake_token, lines, notices, paths, places};
 
 #[test]
 fn a_branch_leaves_out_other_peoples_work_with_either_hash() {
@@ -158,4 +158,20 @@ fn gits_own_variables_are_honoured() {
     let elsewhere = ["--git-dir=../repo/.git", "--work-tree=../repo", "review", "--format=json"];
     let output = repo.call("git", &[&elsewhere[..], &["--uncommitted"]].concat(), b"");
     assert_eq!(paths(&output.json(), "reviewed"), ["a.py"]);
+}
+
+#[test]
+fn text_that_is_marked_binary_is_skipped_and_still_checked() {
+    let repo = Repo::new();
+    repo.given(&[(".gitattributes", "a.cfg -diff\nb.cfg binary\n")]);
+    let text = |seed| format!("UNSENT = 1\nT = {}\n", fake_token(seed));
+    repo.commit(&[("a.cfg", &text(1)), ("b.cfg", &text(2)), ("c.py", "c = 1\n")]);
+    for args in [&[][..], &["--worktree"]] {
+        let report = repo.review(args, 1);
+        assert_eq!(places(&report), ["a.cfg:2", "b.cfg:2"]);
+        assert_eq!(paths(&report, "skipped"), ["a.cfg", "b.cfg"]);
+        assert_eq!(report["files"][0]["added"], 0);
+        assert!(!report.to_string().contains(&fake_token(1)));
+        assert!(!repo.model.sent().contains("UNSENT"));
+    }
 }

@@ -59,9 +59,12 @@ impl Repository {
         };
         let is_text =
             if file.names().any(has_source_extension) { Some(true) } else { attributes.is_text };
-        match self.texts(*old, *new, is_text) {
+        let is_marked_binary =
+            is_text == Some(false) && new.or(*old).is_some_and(|it| it.is_file());
+        match self.texts(*old, *new, is_text == Some(true)) {
             Ok((old_text, new_text)) => {
-                file.content = content(*old, *new);
+                // Text that is only marked binary is kept for the built-in checks.
+                file.content = if is_marked_binary { Content::Binary } else { content(*old, *new) };
                 file.hunks = old_text.hunks_to(&new_text);
                 file.old = old.map(|_| old_text.decoded.into());
                 file.new = new.map(|_| new_text.decoded.into());
@@ -76,16 +79,13 @@ impl Repository {
         &self,
         old: Option<Item>,
         new: Option<Item>,
-        is_text: Option<bool>,
+        is_text: bool,
     ) -> Result<(Text, Text), Content> {
         let text = |side: Option<Item>| {
             let Some(item) = side else { return Ok(Text::default()) };
-            if is_text == Some(false) && item.is_file() {
-                return Err(Content::Binary);
-            }
             match self.contents(item) {
-                Ok(bytes) => Text::decode(bytes, is_text.is_some()).ok_or(Content::Binary),
-                Err(Absent::Huge) if is_text.is_none() => Err(Content::Binary),
+                Ok(bytes) => Text::decode(bytes, is_text).ok_or(Content::Binary),
+                Err(Absent::Huge) if !is_text => Err(Content::Binary),
                 Err(Absent::Huge) => Err(Content::Unreadable("too large to read".to_owned())),
                 Err(Absent::Unreadable(reason)) => Err(Content::Unreadable(reason)),
             }
