@@ -257,3 +257,18 @@ fn pre_commits_variables_stand_for_gits_list() {
     }
     assert!(repo.run(&["hook", "run"]).exits(1).stderr.contains("stats.py:3"));
 }
+
+#[test]
+fn a_push_from_inside_a_git_folder_is_reviewed() {
+    let mut repo = gated();
+    repo.add_bug(json!({}));
+    repo.git(&["worktree", "add", "-q", "--detach", "../linked"]);
+    repo.git(&["clone", "-q", "--bare", ".", "../bare.git"]);
+    for folder in ["repo/.git", "repo/.git/refs", "repo/.git/worktrees/linked"] {
+        repo.dir = repo.root.join(folder);
+        assert!(push_origin(&repo, &["topic"], 1).contains("stats.py:3"), "{folder}");
+    }
+    repo.dir = repo.root.join("bare.git");
+    hook(&repo, &["install"]);
+    assert!(push(&repo, &["../remote.git", "topic:main"]).exits(1).both().contains("stats.py:3"));
+}

@@ -40,6 +40,12 @@ pub struct Remote {
 impl Repository {
     /// The repository around the current folder, or `None` outside one.
     pub fn discover(env: &Environment) -> Result<Option<Self>> {
+        // Git gives `GIT_DIR=.` to a hook when it runs inside `.git`, and gix misreads that.
+        if env.var("GIT_DIR").is_some_and(|dir| Path::new(dir) == Path::new(".")) {
+            let options = open_options(gix::open::Options::default(), env).open_path_as_is(true);
+            let git = gix::ThreadSafeRepository::open_opts(env.current_dir(), options);
+            return Self::open(git.map_err(unreadable)?, env, false).map(Some);
+        }
         let search = gix::discover::upwards::Options {
             match_ceiling_dir_or_error: false,
             ..Default::default()
