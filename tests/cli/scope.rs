@@ -175,3 +175,25 @@ fn text_that_is_marked_binary_is_skipped_and_still_checked() {
         assert!(!repo.model.sent().contains("UNSENT"));
     }
 }
+
+#[test]
+fn a_shallow_clone_of_one_branch_needs_its_base_unless_it_is_one() {
+    let mut repo = Repo::new();
+    repo.commit(&[("a.py", "a = 1\n")]);
+    repo.commit(&[("b.py", "b = 1\n")]);
+    repo.git(&["push", "-q", "origin", "topic", "topic:trunk"]);
+    let url = format!("file://{}/remote.git", repo.root.display());
+    repo.git(&["clone", "-q", "--depth=2", "-b", "topic", &url, "../topic"]);
+    repo.git(&["-C", "../remote.git", "symbolic-ref", "HEAD", "refs/heads/trunk"]);
+    repo.git(&["clone", "-q", "--depth=2", "-b", "trunk", &url, "../trunk"]);
+
+    repo.dir = repo.root.join("trunk");
+    assert_eq!(paths(&repo.review(&[], 0), "reviewed"), ["b.py"]);
+
+    repo.git(&["-C", "../remote.git", "symbolic-ref", "HEAD", "refs/heads/main"]);
+    repo.dir = repo.root.join("topic");
+    let said = repo.refused(&[]);
+    let command = said.split('`').find(|part| part.starts_with("git fetch ")).unwrap();
+    repo.call("sh", &["-c", command], b"").exits(0);
+    assert_eq!(paths(&repo.review(&[], 0), "reviewed"), ["a.py", "b.py"]);
+}

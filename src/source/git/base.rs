@@ -85,7 +85,26 @@ impl<'a> Bases<'a> {
         if branch.is_some_and(|branch| names.contains(&branch)) {
             return Ok(None);
         }
-        self.nearest(&self.all_named(&names, branch), tip)
+        let candidates = self.all_named(&names, branch);
+        if candidates.is_empty() && self.repository.is_shallow() {
+            return Err(self.not_cloned());
+        }
+        self.nearest(&candidates, tip)
+    }
+
+    /// A shallow clone has one branch as a rule, and `--unshallow` alone would bring no other.
+    fn not_cloned(&self) -> Error {
+        let error = too_shallow("no base branch is here");
+        let Some(remote) = self.usual_remote() else { return error };
+        error.hint(format!(
+            "run `git fetch --unshallow {remote} '+refs/heads/*:refs/remotes/{remote}/*'`, or \
+             name the change, such as `git review HEAD`"
+        ))
+    }
+
+    fn usual_remote(&self) -> Option<String> {
+        let names = self.repository.remotes().into_iter().map(|remote| remote.name);
+        names.min_by_key(|name| name != "origin")
     }
 
     /// A base named for good, not for one run, may be stale here or exist only on a remote.
@@ -117,8 +136,8 @@ impl<'a> Bases<'a> {
         let remotes = self.repository.remotes();
         let prefixed =
             name.split_once('/').filter(|(first, _)| remotes.iter().any(|it| it.name == *first));
-        let usual = remotes.iter().find(|it| it.name == "origin").or(remotes.first());
-        let Some((remote, name)) = prefixed.or(usual.map(|remote| (remote.name.as_str(), name)))
+        let usual = self.usual_remote();
+        let Some((remote, name)) = prefixed.or(usual.as_deref().map(|remote| (remote, name)))
         else {
             return "`git branch` lists the branches".to_owned();
         };
