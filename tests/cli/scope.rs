@@ -197,3 +197,19 @@ fn a_shallow_clone_of_one_branch_needs_its_base_unless_it_is_one() {
     repo.call("sh", &["-c", command], b"").exits(0);
     assert_eq!(paths(&repo.review(&[], 0), "reviewed"), ["a.py", "b.py"]);
 }
+
+#[test]
+fn work_from_two_base_branches_is_left_out() {
+    let repo = Repo::new();
+    repo.git(&["switch", "-qc", "develop"]);
+    repo.commit(&[("theirs.py", "theirs = 1\n")]);
+    repo.given(&[("hotfix.py", "hotfix = 1\n")]);
+    repo.git(&["reset", "-q", "--hard", "develop"]);
+    repo.commit(&[("mine.py", "mine = 1\n")]);
+    repo.git(&["merge", "--no-edit", "main"]);
+    for args in [&[][..], &["--worktree"], &["topic"]] {
+        assert_eq!(paths(&repo.review(args, 0), "reviewed"), ["mine.py"], "{args:?}");
+    }
+    let shown = repo.run(&[]).exits(0).stdout;
+    assert!(shown.contains("develop") && shown.contains("origin/main"), "{shown}");
+}

@@ -26,7 +26,14 @@ const CI_TARGETS: [&str; 10] = [
 #[derive(Clone)]
 pub struct Base {
     pub name: String,
-    pub commit: ObjectId,
+    /// Several where a branch holds work from more than one base branch.
+    pub commits: Vec<ObjectId>,
+}
+
+impl Base {
+    pub fn new(name: &str, commit: ObjectId) -> Self {
+        Self { name: name.to_owned(), commits: vec![commit] }
+    }
 }
 
 pub struct Bases<'a> {
@@ -118,9 +125,10 @@ impl<'a> Bases<'a> {
         let candidates = self.all_named(&[name], branch);
         let as_revision = || {
             let commit = self.repository.commit_named(name)?;
-            Some(Base { name: name.to_owned(), commit })
+            Some(Base::new(name, commit))
         };
-        let found = self.nearest(&candidates, tip)?.or_else(|| candidates.first().cloned());
+        let first = || candidates.first().map(|it| Base::new(it.name(), it.commit));
+        let found = self.nearest(&candidates, tip)?.or_else(first);
         found.or_else(as_revision).ok_or_else(|| {
             let message =
                 format!("the base `{name}`, named by {origin}, is not in this repository");
@@ -131,7 +139,7 @@ impl<'a> Bases<'a> {
     /// How to get a branch that is not here.
     pub fn fetch_hint(&self, name: &str) -> String {
         if let Some(there) = self.all_named(&[name], None).first() {
-            return format!("did you mean `{}`?", there.name);
+            return format!("did you mean `{}`?", there.name());
         }
         let remotes = self.repository.remotes();
         let prefixed =
@@ -159,7 +167,7 @@ impl<'a> Bases<'a> {
         let value = |key| self.repository.config_value(&format!("branch.{branch}.{key}"));
         let upstream = value("merge").filter(|_| value("remote").as_deref() == Some("."))?;
         let parent = self.branch_named(&upstream).filter(|it| it.local_name().is_some())?;
-        Some(Base { name: parent.name().to_owned(), commit: parent.commit })
+        Some(Base::new(parent.name(), parent.commit))
     }
 
     /// What each remote's `HEAD` stands for, and the customary names.
@@ -170,7 +178,7 @@ impl<'a> Bases<'a> {
     }
 
     /// The branches of these names, remote ones first, but not the local branch `except`.
-    fn all_named(&self, names: &[&str], except: Option<&str>) -> Vec<Base> {
+    fn all_named(&self, names: &[&str], except: Option<&str>) -> Vec<&Branch> {
         let mut found: Vec<_> = self
             .branches
             .iter()
@@ -181,30 +189,33 @@ impl<'a> Bases<'a> {
             })
             .collect();
         found.sort_by_key(|(order, _)| *order);
-        found.iter().map(|(_, it)| Base { name: it.name().to_owned(), commit: it.commit }).collect()
+        found.into_iter().map(|(_, branch)| branch).collect()
     }
 
-    /// The candidate that has the latest merge base with `tip`.
-    fn nearest(&self, candidates: &[Base], tip: ObjectId) -> Result<Option<Base>> {
+    /// The candidate that has the latest merge base with `tip`. If `tip` has work from several,
+    /// and none has all of it, they are the base together.
+    fn nearest(&self, candidates: &[&Branch], tip: ObjectId) -> Result<Option<Base>> {
         let repository = self.repository;
         let Some(first) = candidates.first() else { return Ok(None) };
         let known: Vec<_> = candidates.iter().map(|base| base.commit).collect();
-        let Some(&fork) = repository.forks(tip, &known)?.first() else {
-            return if repository.is_shallow() {
-                Err(no_merge_base(repository, &first.name, "this branch"))
-            } else {
-                Ok(None)
-            };
-        };
-        // Ruling out a branch that went stale long ago takes a long walk, so those go last.
+        let forks = repository.forks(tip, &known)?;
+        if forks.is_empty() && repository.is_shallow() {
+            return Err(no_merge_base(repository, first.name(), "this branch"));
+        }
         let time = |id| repository.commit(id).map_or(0, |commit| commit.time);
-        let (recent, stale): (Vec<_>, Vec<_>) =
-            candidates.iter().partition(|base| time(base.commit) >= time(fork));
-        Ok(recent
-            .into_iter()
-            .chain(stale)
-            .find(|base| repository.reaches(base.commit, fork))
-            .cloned())
+        let mut chosen: Vec<&Branch> = Vec::new();
+        for fork in forks {
+            let has_fork = |base: &&Branch| repository.reaches(base.commit, fork);
+            // Ruling out a branch that went stale long ago takes a long walk, so those go last.
+            let (recent, stale): (Vec<&Branch>, Vec<&Branch>) =
+                candidates.iter().partition(|base| time(base.commit) >= time(fork));
+            if !chosen.iter().any(has_fork) {
+                chosen.extend(recent.into_iter().chain(stale).find(has_fork));
+            }
+        }
+        let (names, commits): (Vec<_>, Vec<_>) =
+            chosen.iter().map(|base| (base.name(), base.commit)).unzip();
+        Ok((!commits.is_empty()).then(|| Base { name: names.join(" and "), commits }))
     }
 }
 

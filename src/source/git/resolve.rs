@@ -191,7 +191,10 @@ impl Resolver<'_> {
     }
 
     fn since(&self, kind: ScopeKind, label: String, base: &Base, tip: Tip) -> Result<Resolved> {
-        let forks = self.repository.merge_bases(tip.commit, base.commit)?;
+        let forks = match base.commits[..] {
+            [only] => self.repository.merge_bases(tip.commit, only)?,
+            _ => self.repository.forks(tip.commit, &base.commits)?,
+        };
         let commits = self.repository.new_commits(&[tip.commit], &forks)?.commits;
         let label = format!("{label} ({})", counted(commits.len(), "commit"));
         let (fork, notice) = (self.repository.joined(&forks))
@@ -316,7 +319,7 @@ impl Resolver<'_> {
     }
 
     fn base(&self, revision: &str) -> Result<Base> {
-        Ok(Base { name: revision.to_owned(), commit: self.commit_named(revision)? })
+        Ok(Base::new(revision, self.commit_named(revision)?))
     }
 
     fn tip(&self, revision: &str) -> Result<Tip> {
