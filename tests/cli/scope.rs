@@ -213,3 +213,22 @@ fn work_from_two_base_branches_is_left_out() {
     let shown = repo.run(&[]).exits(0).stdout;
     assert!(shown.contains("develop") && shown.contains("origin/main"), "{shown}");
 }
+
+#[test]
+fn uncommitted_work_under_a_named_path_is_pointed_out() {
+    let repo = Repo::new();
+    repo.given(&[("pkg/whole.py", "whole = 1\n")]);
+    repo.commit(&[("pkg/a.py", "a = 1\n"), ("pkg/clean.py", "clean = 1\n")]);
+    for path in ["pkg/a.py", "pkg/whole.py", "pkg/new.py"] {
+        repo.write(path, "edited = 1\n");
+    }
+    for (path, count) in [("pkg/a.py", "1 uncommitted file "), ("pkg", "3 uncommitted files")] {
+        let report = repo.review(&[path], 0);
+        assert_eq!(notices(&report), ["forgotten_files", "uncommitted_left_out"]);
+        assert!(report["notices"].to_string().contains(count), "{report}");
+    }
+    for args in [&["pkg/clean.py"][..], &["pkg/whole.py"], &["pkg/new.py"], &["--worktree", "pkg"]]
+    {
+        assert!(notices(&repo.review(args, 0)).is_empty(), "{args:?}");
+    }
+}

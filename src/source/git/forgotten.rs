@@ -1,10 +1,11 @@
 //! Points out uncommitted work that a change leaves out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gix::bstr::{BString, ByteSlice};
 
-use super::delta::{path_bytes, path_text, split_path};
+use super::delta::{Delta, path_bytes, path_text, split_path};
+use super::pathspec::Pathspecs;
 use super::resolved::{Reach, Resolved};
 use super::{Repository, counted};
 use crate::change::Change;
@@ -44,11 +45,12 @@ impl Repository {
             );
             notices.push(Notice::new("unresolved_merges", message));
         }
-        // Whoever names paths leaves the rest out on purpose.
-        if resolved.scope.narrowed {
-            return Ok(Forgotten { untracked: Vec::new(), notices });
-        }
         let (mut modified, mut untracked) = self.left_out(resolved)?;
+        // Whoever names paths leaves the rest out on purpose.
+        let paths: Vec<_> = resolved.paths.iter().map(String::as_str).collect();
+        let mut named = Pathspecs::new(self, &paths)?;
+        modified.retain(|path| named.matches(path));
+        untracked.retain(|path| named.matches(path));
         let left_out = modified.len() + untracked.len();
 
         let names: Vec<_> =
@@ -83,11 +85,20 @@ impl Repository {
     /// The modified and the untracked files that the change does not hold as they are on disk.
     fn left_out(&self, resolved: &Resolved) -> Result<(Vec<BString>, Vec<BString>)> {
         let status = self.status()?;
-        let included: BTreeSet<_> =
-            resolved.overlay.iter().filter(|it| it.new.is_some()).map(|it| &it.path).collect();
-        let untracked = status.untracked.iter().filter(|path| !included.contains(path)).cloned();
+        let included: BTreeMap<_, _> =
+            resolved.overlay.iter().filter_map(|it| Some((&it.path, it.new?.id))).collect();
+        // A file that is reviewed whole was read from disk.
+        let is_included =
+            |edit: &&Delta| edit.new.is_some_and(|item| included.get(&edit.path) == Some(&item.id));
+        let untracked =
+            status.untracked.iter().filter(|path| !included.contains_key(path)).cloned();
         let modified = match resolved.reach {
-            Reach::Head => status.edits.iter().map(|delta| delta.path.clone()).collect(),
+            Reach::Head => status
+                .edits
+                .iter()
+                .filter(|edit| !is_included(edit))
+                .map(|delta| delta.path.clone())
+                .collect(),
             Reach::Index => status.unstaged.clone(),
             Reach::WorkTree | Reach::Elsewhere => Vec::new(),
         };

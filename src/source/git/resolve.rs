@@ -62,6 +62,7 @@ impl Repository {
                 && !matches!(selection.target, Target::Staged | Target::Range { .. })
                 && self.work_dir().is_some();
             self.narrow(&mut change, resolver.specs, from_disk)?;
+            change.paths = arguments.paths.into_iter().map(str::to_owned).collect();
         }
         if !selection.include_untracked.is_empty() {
             let mut agreed = self.status()?.untracked.clone();

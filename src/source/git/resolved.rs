@@ -22,6 +22,8 @@ pub struct Resolved {
     pub(super) deltas: Vec<Delta>,
     /// Named files that have no change.
     pub(super) whole: Vec<Delta>,
+    /// The pathspecs that narrowed it, as they were typed.
+    pub(super) paths: Vec<String>,
     /// Newest first.
     pub(super) commits: Vec<ObjectId>,
     pub(super) reach: Reach,
@@ -58,6 +60,7 @@ impl Repository {
             overlay: Vec::new(),
             deltas: self.compare_trees(base_tree, tree, b"")?,
             whole: Vec::new(),
+            paths: Vec::new(),
             commits: Vec::new(),
             reach: Reach::Elsewhere,
             notices: Vec::new(),
