@@ -18,6 +18,12 @@ pub fn secrets_in(file: &FileChange) -> Vec<Finding> {
     anchored(file, check(file, &Removed::by(std::slice::from_ref(file))))
 }
 
+/// The same for the files of one change, between which a credential may only have moved.
+pub fn secrets_among(files: &[FileChange]) -> Vec<Finding> {
+    let removed = Removed::by(files);
+    files.iter().flat_map(|file| anchored(file, check(file, &removed))).collect()
+}
+
 /// The credentials on a change's removed lines. One that it also adds has only moved.
 pub(super) struct Removed<'a> {
     files: &'a [FileChange],

@@ -11,7 +11,7 @@ mod secrets;
 
 use rayon::prelude::*;
 
-pub use leaks::secrets_in;
+pub use leaks::{secrets_among, secrets_in};
 pub use mask::{mask, mask_text};
 pub use paths::{is_secret, is_secret_file};
 

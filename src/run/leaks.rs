@@ -5,9 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use crate::change::FileChange;
-use crate::checks::secrets_in;
+use crate::checks::{secrets_among, secrets_in};
 use crate::error::{Error, Result};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::source::Repository;
 
 /// Enough to keep every core busy, and few enough that the deadline is noticed within seconds.
@@ -35,7 +35,26 @@ pub fn find(
         }
         outcome = outcome.and(repository.scan_commits(batch, &visit));
     }
-    (oldest_of_each(found.into_inner().unwrap_or_else(PoisonError::into_inner), commits), outcome)
+    let mut found =
+        oldest_of_each(found.into_inner().unwrap_or_else(PoisonError::into_inner), commits);
+    let by_commit = found.chunk_by_mut(|one, other| one.commit == other.commit);
+    for leaks in by_commit.take_while(|_| Instant::now() < deadline) {
+        lower_moved(leaks, repository);
+    }
+    (found, outcome)
+}
+
+/// The scan sees no removed lines, so the few commits that would block are read again in full.
+/// A credential that one only moves was published before, or is found in an earlier commit.
+fn lower_moved(leaks: &mut [Finding], repository: &Repository) {
+    let critical = leaks.iter().find(|leak| leak.severity == Severity::Critical);
+    let Some(commit) = critical.and_then(|leak| leak.commit.clone()) else { return };
+    let again = secrets_among(&repository.diff_of(&commit).unwrap_or_default());
+    for leak in leaks {
+        if let Some(same) = again.iter().find(|it| it.path == leak.path && it.lines == leak.lines) {
+            *leak = Finding { commit: Some(commit.clone()), ..same.clone() };
+        }
+    }
 }
 
 /// The oldest commit's findings come first.

@@ -1,6 +1,7 @@
 //! Credentials are looked for in what really leaves, for the place where it really goes.
 
 use crate::push::{commit_secret, gated, push_origin};
+use crate::support::{fake_token, lines};
 
 #[test]
 fn a_replaced_commit_or_file_is_read_as_it_is_pushed() {
@@ -34,5 +35,20 @@ fn what_one_url_of_a_remote_has_is_searched_on_its_way_to_another() {
         repo.git(&[&["remote", "set-url"], flags, &["origin", "../public.git"]].concat());
         assert!(push_origin(&repo, &["topic"], 1).contains("a.py:1"), "{flags:?}");
         assert_eq!(repo.git(&["ls-remote", "../public.git"]), "");
+    }
+}
+
+#[test]
+fn a_credential_that_only_moves_blocks_only_if_the_remote_lacks_it() {
+    for (is_published, code) in [(true, 0), (false, 1)] {
+        let repo = gated();
+        let secret = format!("TOKEN = '{}'\n", fake_token(1));
+        repo.commit(&[("a.py", &(lines(9, "a") + &secret))]);
+        if is_published {
+            push_origin(&repo, &["--no-verify", "topic"], 0);
+        }
+        repo.commit(&[("a.py", &lines(9, "a")), ("b.py", &secret)]);
+        repo.commit(&[("b.py", "b = 1\n"), ("c.py", &format!("OTHER_{secret}"))]);
+        assert!(push_origin(&repo, &["topic"], code).contains("b.py:1"));
     }
 }

@@ -45,7 +45,7 @@ impl Repository {
         })
     }
 
-    fn file(&self, pair: &Paired, attributes: Attributes) -> FileChange {
+    pub(super) fn file(&self, pair: &Paired, attributes: Attributes) -> FileChange {
         let Delta { path, old, new } = &pair.delta;
         let modes = old.zip(*new).map(|(old, new)| (old.mode, new.mode));
         let exists = |side: &Option<Item>| side.map(|_| "");

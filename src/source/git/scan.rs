@@ -11,6 +11,7 @@ use gix::diff::blob::Interner;
 use rayon::prelude::*;
 
 use super::Repository;
+use super::attributes::Attributes;
 use super::delta::{Delta, Item, join_path, path_text};
 use super::objects::{Absent, Commit};
 use crate::change::{Edit, FileChange, Hunk, LineKind, has_source_extension};
@@ -72,6 +73,15 @@ impl Repository {
             });
         }
         failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// A commit's real diff against its first parent, which costs far more than its scan.
+    /// Nothing for a root commit.
+    pub fn diff_of(&self, commit: &str) -> Result<Vec<FileChange>> {
+        let Trees { own, parents } = trees_of(commit, self.commit_reader()?)?;
+        let Some(parent) = parents[0] else { return Ok(Vec::new()) };
+        let pairs = self.pair_renames(&self.compare_trees(Some(parent), Some(own), b"")?);
+        Ok(pairs.par_iter().map(|pair| self.file(pair, Attributes::default())).collect())
     }
 
     fn changed_blobs(&self, trees: &Trees) -> Vec<ObjectId> {
