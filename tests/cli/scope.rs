@@ -232,3 +232,20 @@ fn uncommitted_work_under_a_named_path_is_pointed_out() {
         assert!(notices(&repo.review(args, 0)).is_empty(), "{args:?}");
     }
 }
+
+#[test]
+fn a_path_may_take_a_detour_and_a_mistyped_one_is_no_branch_to_fetch() {
+    let repo = Repo::new();
+    repo.commit(&[("a.py", "a = 1\n"), ("b.py", "b = 1\n")]);
+    symlink("repo", repo.root.join("link")).unwrap();
+    for path in ["../repo/a.py", &format!("{}/link/a.py", repo.root.display())] {
+        assert_eq!(paths(&repo.review(&[path], 0), "reviewed"), ["a.py"]);
+    }
+    assert_eq!(paths(&repo.review(&["../repo"], 0), "reviewed"), ["a.py", "b.py"]);
+    assert!(repo.refused(&["../home"]).contains("outside the repository"));
+    for path in ["nope.py", "./nope", "../repo/nope"] {
+        let said = repo.refused(&[path]);
+        assert!(said.contains(path) && !said.contains("git fetch"), "{said}");
+    }
+    assert!(repo.refused(&["release/2.x"]).contains("git fetch"));
+}

@@ -52,13 +52,13 @@ impl Repository {
         from_root.unwrap_or_else(|| self.env().current_dir().join(word)).symlink_metadata().is_ok()
     }
 
-    /// A pattern, or a file that was deleted but is still committed.
+    /// A pattern, a name that no ref can have, or a file that was deleted but is still committed.
     fn could_be_path(&self, word: &str) -> bool {
         let is_committed = |specs: Pathspecs| {
             let tree = self.head_tree().ok().flatten();
             specs.literals().any(|(_, path)| self.item_at(tree, path).is_some())
         };
-        word.starts_with(':')
+        [":", "/", "./", "../"].iter().any(|start| word.starts_with(start))
             || word.contains(['*', '?', '['])
             || Pathspecs::new(self, &[word]).is_ok_and(is_committed)
     }
@@ -74,4 +74,13 @@ pub fn range(revision: &str) -> Option<(&str, &str)> {
 /// `a^!` is git's way to say the commit `a` alone.
 pub fn single(revision: &str) -> &str {
     revision.strip_suffix("^!").unwrap_or(revision)
+}
+
+/// Such as `app.py`, but not the branches `v1.2` and `2.x`.
+pub fn looks_like_file(word: &str) -> bool {
+    word.rsplit_once('.').is_some_and(|(_, extension)| {
+        extension != "x"
+            && extension.starts_with(char::is_alphabetic)
+            && extension.chars().all(char::is_alphanumeric)
+    })
 }

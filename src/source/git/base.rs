@@ -3,6 +3,7 @@
 use gix::ObjectId;
 
 use super::Repository;
+use super::arguments::looks_like_file;
 use super::history::too_shallow;
 use super::refs::{Branch, LOCAL, REMOTE};
 use crate::error::{Error, Result};
@@ -140,6 +141,9 @@ impl<'a> Bases<'a> {
     pub fn fetch_hint(&self, name: &str) -> String {
         if let Some(there) = self.all_named(&[name], None).first() {
             return format!("did you mean `{}`?", there.name());
+        }
+        if looks_like_file(name) {
+            return "check the spelling; paths are read from the current folder".to_owned();
         }
         let remotes = self.repository.remotes();
         let prefixed =

@@ -31,7 +31,11 @@ impl Pathspecs {
             |patterns| Search::from_specs(patterns, Some(prefix), root).map_err(unreadable);
         let (mut patterns, mut each) = (Vec::new(), Vec::new());
         for &word in words {
-            let pattern = parse(word, defaults, prefix, root).map_err(|why| {
+            let parse = |word: &str| parse(word, defaults, prefix, root);
+            let direct = |why| parse(&without_detour(&here.join(word), root).ok_or(why)?);
+            let has_magic = word.starts_with(':');
+            let pattern = parse(word).or_else(|why| if has_magic { Err(why) } else { direct(why) });
+            let pattern = pattern.map_err(|why| {
                 Error::new("bad_path", format!("cannot use the path `{word}`: {why}"))
                     .hint(format!("name a file or folder under {}", root.display()))
             })?;
@@ -80,6 +84,13 @@ fn parse(
         return Ok(Pattern::from_literal(b"", exclusion | MagicSignature::TOP));
     }
     Ok(pattern)
+}
+
+/// A path that leaves the repository and comes back, or reaches it through a link.
+fn without_detour(path: &Path, root: &Path) -> Option<String> {
+    let entry = path.ancestors().find(|it| it.canonicalize().is_ok_and(|it| it == root))?;
+    let direct = root.join(path.strip_prefix(entry).ok()?);
+    direct.to_str().map(str::to_owned)
 }
 
 fn matches(search: &mut Search, path: &[u8]) -> bool {
