@@ -272,3 +272,13 @@ fn a_push_from_inside_a_git_folder_is_reviewed() {
     hook(&repo, &["install"]);
     assert!(push(&repo, &["../remote.git", "topic:main"]).exits(1).both().contains("stats.py:3"));
 }
+
+#[test]
+fn a_whole_history_is_not_said_to_edit_its_judge() {
+    let repo = gated();
+    repo.commit(&[(".gitattributes", "*.png binary\n")]);
+    assert!(push_origin(&repo, &["topic"], 0).contains("edits .gitattributes"));
+    repo.git(&["switch", "-q", "--orphan", "fresh"]);
+    repo.commit(&[(".gitattributes", "*.png binary\n")]);
+    assert!(!push_origin(&repo, &["fresh"], 0).contains(".gitattributes"));
+}

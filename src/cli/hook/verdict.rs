@@ -58,7 +58,12 @@ impl Screen<'_> {
 
     fn notices(&self) {
         let mut seen = BTreeSet::new();
-        let of_reports = self.reports().flat_map(|report| &report.outcome.notices);
+        let of_reports = self.outcome.refs.iter().flat_map(|one| {
+            // A whole history adds every file, its settings among them.
+            let is_noise = |code: &str| one.depth == Depth::WholeHistory && code == "judge_edited";
+            let all = one.report.iter().flat_map(|report| &report.outcome.notices);
+            all.filter(move |notice| !is_noise(&notice.code))
+        });
         for notice in self.outcome.notices.iter().chain(of_reports) {
             if seen.insert(Cow::from(&notice.message)) {
                 self.ui.status(&format!("note: {}", notice.message));
