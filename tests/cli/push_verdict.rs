@@ -224,3 +224,14 @@ fn a_confirmed_critical_blocks_an_incomplete_review() {
     repo.set_var("GIT_REVIEW_PROVIDER", "anthropic");
     assert!(push_origin(&repo, &["topic"], 1).contains("stats.py:3"), "nor can it start");
 }
+
+#[test]
+fn the_command_to_dismiss_names_all_that_blocks_and_no_more() {
+    let repo = gated();
+    for (seed, path) in (1..).zip(["a.py", "b.py", "tests/c.py"]) {
+        commit_secret(&repo, path, seed);
+    }
+    let said = push_origin(&repo, &["topic"], 1);
+    assert_eq!(follow(&repo, &said, "git review dismiss"), 0);
+    assert!(push_origin(&repo, &["topic"], 0).contains("tests/c.py:1"));
+}

@@ -7,7 +7,7 @@ use owo_colors::{OwoColorize, Style as Paint};
 
 use super::gate::SKIP;
 use crate::cli::ui::Ui;
-use crate::finding::Finding;
+use crate::finding::{Decision, Finding, Severity};
 use crate::report::{self, Report, Style, count, plain, short};
 use crate::review::Gap;
 use crate::run::{Depth, PushOutcome, RefOutcome};
@@ -16,6 +16,8 @@ use crate::run::{Depth, PushOutcome, RefOutcome};
 const DETAIL_LINES: usize = 28;
 /// How many more get a line each.
 const LISTED: usize = 6;
+/// How many ids the command to dismiss them takes: about as many as the screen shows.
+const DISMISSED: usize = 10;
 /// How many files a line names before it counts the rest.
 const NAMED: usize = 3;
 
@@ -210,8 +212,15 @@ impl Screen<'_> {
             let rebase = format!("git rebase -i {start}{}", branch.unwrap_or_default());
             self.step("rewrite", &format!("`{rebase}`, and edit the credential out of {commit}"));
         }
-        if let Some(first) = findings.first().filter(|finding| !finding.id.is_empty()) {
-            self.step("dismiss", &format!("git review dismiss {} --reason \"why\"", first.id));
+        let mildest = [Severity::Suggestion, Severity::Warning]
+            .into_iter()
+            .zip([Decision::ApprovedWithComments, Decision::MinorIssues])
+            .find(|&(_, decision)| self.outcome.settings.fail_on.is_reached_by(decision))
+            .map_or(Severity::Critical, |(severity, _)| severity);
+        let blocking = findings.iter().filter(|it| it.severity >= mildest && !it.id.is_empty());
+        let ids: Vec<_> = blocking.map(|finding| finding.id.as_str()).take(DISMISSED).collect();
+        if !ids.is_empty() {
+            self.step("dismiss", &format!("git review dismiss {} --reason \"why\"", ids.join(" ")));
         }
     }
 
