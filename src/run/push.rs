@@ -100,7 +100,11 @@ impl PendingPush {
     pub fn review(self, env: &Environment, progress: &dyn Progress) -> PushOutcome {
         let refs = self.plan.iter().flat_map(|(_, plan)| &plan.refs);
         let judge = refs.filter_map(change_of).map(|resolved| resolved.judge.clone()).next();
-        let (workspace, bad_settings) = Workspace::salvage(env, judge);
+        let (mut workspace, bad_settings) = Workspace::salvage(env, judge);
+        // Or a review of a replacement could be reused for the commit that it stands for.
+        if let Ok((repository, _)) = &self.plan {
+            workspace.repository = Some(repository.clone());
+        }
         let settings = workspace.settings().hook.clone();
         let timeout = Duration::from_secs(settings.timeout.min(u32::MAX.into()));
         let mut run = Run {

@@ -229,6 +229,18 @@ fn a_review_of_less_than_the_push_is_not_reused() {
 }
 
 #[test]
+fn a_review_of_a_replacement_is_not_reused() {
+    let repo = gated();
+    repo.commit(&[("fine.py", "fine = 1\n")]);
+    let harmless = repo.git(&["rev-parse", "HEAD"]);
+    repo.git(&["reset", "-q", "--hard", "main"]);
+    repo.add_bug(json!({}));
+    repo.git(&["replace", "HEAD", &harmless]);
+    repo.run(&[]).exits(0);
+    assert!(push_origin(&repo, &["topic"], 1).contains("stats.py:3"));
+}
+
+#[test]
 fn input_that_is_not_gits_is_not_taken_for_an_empty_push() {
     let repo = gated();
     let run = |stdin: &[u8]| repo.call("git", &["review", "hook", "run", "origin", "url"], stdin);
