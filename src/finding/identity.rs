@@ -18,7 +18,7 @@ pub fn same_problem(a: &Finding, b: &Finding) -> bool {
     a.path == b.path && same_lines && (a.category == b.category || similar_words(a, b))
 }
 
-fn similar_words(a: &Finding, b: &Finding) -> bool {
+pub fn similar_words(a: &Finding, b: &Finding) -> bool {
     let (first, second) = (words(a), words(b));
     let shorter = first.len().min(second.len());
     shorter > 0 && first.intersection(&second).count() as f32 >= SIMILAR_WORDS * shorter as f32

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 pub use grade::{Category, Decision, FailOn, Severity};
-pub use identity::same_problem;
+pub use identity::{same_problem, similar_words};
 
 use crate::change::{FileChange, Side};
 

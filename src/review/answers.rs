@@ -33,6 +33,7 @@ pub struct ReviewAnswer {
 /// A finding as a reviewer states it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim {
+    #[serde(deserialize_with = "text")]
     pub path: String,
     #[serde(deserialize_with = "text")]
     pub quote: String,

@@ -9,7 +9,7 @@ use crate::finding::{Finding, Severity, State};
 use crate::model::{Client, Failure, Request};
 use crate::triage::Mode;
 
-const NAME: &str = "coordinator";
+pub const NAME: &str = "coordinator";
 
 impl Review<'_> {
     pub(super) async fn coordinate(&self, client: &Client, outcome: &mut Outcome) {
@@ -81,6 +81,9 @@ impl Review<'_> {
         answer
             .drops
             .retain(|id| findings.iter().any(|one| one.id == *id && one.state == State::New));
+        // Filing a finding under a muted category would drop it from the next review.
+        let is_muted = |category| self.guidance.settings.mutes(category);
+        answer.moves.retain(|moved| !moved.category.is_some_and(is_muted));
         self.cache.put(&key, &answer);
         Ok(answer)
     }

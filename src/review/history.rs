@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::relocate::{is_in_diff, relocate};
-use super::{Outcome, Review};
+use super::relocate::is_in_diff;
+use super::{Outcome, Review, quote};
 use crate::change::{FileChange, LineKind, ScopeKind, Side};
 use crate::digest::digest;
 use crate::finding::{Finding, Severity};
@@ -13,11 +13,7 @@ use crate::triage::Mode;
 impl Review<'_> {
     /// The change and everything else that a verdict on it depends on.
     pub(super) fn circumstances(&self) -> String {
-        digest([self.fingerprint.whole(), &self.judges()])
-    }
-
-    fn judges(&self) -> String {
-        self.guidance.judges(self.client)
+        digest([self.fingerprint.whole(), &self.guidance.judges(self.client)])
     }
 
     /// Lines that an earlier state of the branch had get no new suggestions, so reviews converge.
@@ -51,83 +47,89 @@ impl Review<'_> {
 
     /// The history after this review. `closed` are the ids that it ruled on and did not report.
     pub(super) fn next_history(&self, outcome: &mut Outcome, closed: &BTreeSet<String>) -> History {
-        let earlier: BTreeMap<&str, &OpenFinding> =
-            self.history.open.iter().map(|open| (open.finding.id.as_str(), open)).collect();
-        let failed =
-            |path: &str| outcome.gaps.iter().any(|gap| gap.paths.iter().any(|one| one == path));
+        let circumstances = self.circumstances();
+        let is_read = |path: &str| {
+            self.client.is_some()
+                && self.plan.mode != Mode::Quick
+                && outcome.gaps.iter().all(|gap| gap.paths.iter().all(|failed| failed != path))
+        };
         let reopen = |finding: &Finding| {
-            let is_rechecked = !(self.repeats_last_review
-                || self.plan.mode == Mode::Quick
-                || failed(&finding.path));
-            let then = earlier.get(finding.id.as_str()).map(|open| open.confirmed_in.clone());
-            let confirmed_in =
-                if is_rechecked { self.circumstances() } else { then.unwrap_or_default() };
+            let then = self.history.open.iter().find(|open| open.finding.id == finding.id);
+            let confirmed_in = match is_read(&finding.path) {
+                true => circumstances.clone(),
+                false => then.map(|open| open.confirmed_in.clone()).unwrap_or_default(),
+            };
             OpenFinding { finding: finding.clone(), confirmed_in }
         };
         let mut open: Vec<OpenFinding> = outcome.findings.iter().map(reopen).collect();
-        let reported: BTreeSet<&str> = outcome.findings.iter().map(|one| one.id.as_str()).collect();
-        let unreported =
-            earlier.iter().filter(|(id, _)| !reported.contains(*id) && !closed.contains(**id));
-        let (fixed, unseen): (Vec<&OpenFinding>, Vec<_>) =
-            unreported.map(|(_, &one)| one).partition(|one| self.is_fixed(&one.finding));
-        open.extend(unseen.into_iter().cloned());
-
-        let read =
-            self.plan.files.kept.iter().filter(|file| self.client.is_some() && !failed(&file.path));
         let hashes = |file: &&FileChange| {
             let changed = file.lines().filter(|line| line.kind != LineKind::Context);
             (file.path.clone(), changed.map(|line| line_hash(&line.text)).collect())
         };
-        let lines = read.map(hashes).collect();
-        outcome.filtered.fixed += fixed.len();
-        match self.repeats_last_review {
-            true => History { open, ..self.history.clone() },
-            false => History {
-                open,
-                reviewed_lines: self.earlier_lines().clone(),
-                last: Some(self.last_review(outcome, lines)),
-            },
+        let lines =
+            self.plan.files.kept.iter().filter(|file| is_read(&file.path)).map(hashes).collect();
+
+        // A fix that is not committed may never be pushed.
+        let is_uncommitted = matches!(
+            self.change.scope.kind,
+            ScopeKind::Staged | ScopeKind::Uncommitted | ScopeKind::Worktree
+        );
+        for (earlier, now) in self.history.open.iter().zip(&self.relocated().open) {
+            let finding = &earlier.finding;
+            if outcome.findings.iter().any(|reported| reported.id == finding.id) {
+                continue;
+            }
+            let is_closed = closed.contains(&finding.id);
+            let is_fixed = !is_closed && self.is_fixed(finding, now.as_ref());
+            outcome.filtered.fixed += usize::from(is_fixed);
+            let is_held =
+                is_uncommitted && finding.severity == Severity::Critical && !finding.is_built_in();
+            if is_held || !(is_closed || is_fixed) {
+                open.push(earlier.clone());
+            }
         }
+        let last = match self.keeps_standing {
+            true => self.history.last.clone(),
+            false => Some(self.last_review(outcome, lines)),
+        };
+        History { open, reviewed_lines: self.earlier_lines().clone(), last }
     }
 
-    /// Only a run that covers a finding's file can close it.
-    fn is_fixed(&self, finding: &Finding) -> bool {
+    /// Only a run that shows what became of a finding's code can close it. `now` is where it is.
+    fn is_fixed(&self, finding: &Finding, now: Option<&Finding>) -> bool {
         let scope = &self.change.scope;
+        if finding.commit.is_some() {
+            return scope.kind == ScopeKind::Push;
+        }
+        if let Some(now) = now {
+            // A check that reads the same lines again and says nothing has nothing to say.
+            return finding.is_built_in()
+                && self.change.files.iter().any(|file| is_in_diff(now, file));
+        }
         let is_whole_branch =
             matches!(scope.kind, ScopeKind::Branch | ScopeKind::Worktree) && !scope.narrowed;
         let file =
             self.change.files.iter().find(|file| file.names().any(|name| name == finding.path));
-        if finding.commit.is_some() {
-            return scope.kind == ScopeKind::Push;
-        }
-        match relocate(finding, self.change) {
-            // A check that reads the same lines again and says nothing has nothing to say.
-            Some(now) if self.change.files.iter().any(|file| is_in_diff(&now, file)) => {
-                finding.is_built_in()
-            }
-            Some(_) => is_whole_branch,
-            None => {
-                // Part of a branch shows that code is gone only if it has the whole file.
-                let is_about_code = finding.lines.is_some() && finding.side == Side::New;
-                is_whole_branch
-                    || is_about_code
-                        && file.is_some_and(|file| file.old.is_some() || file.new.is_some())
-            }
+        let is_shown = file.is_some_and(|file| file.old.is_some() || file.new.is_some());
+        let is_in_file = || {
+            let text = self.change.snapshot.text(file.map_or(&finding.path, |file| &file.path));
+            text.is_some_and(|text| !quote::in_text(&text, &finding.quote).is_empty())
+        };
+        match (finding.lines, finding.side) {
+            (None, _) => is_whole_branch,
+            (_, Side::New) => is_shown || is_whole_branch && !is_in_file(),
+            (_, Side::Old) => (is_shown || is_whole_branch) && is_in_file(),
         }
     }
 
     fn last_review(&self, outcome: &Outcome, lines: BTreeMap<String, BTreeSet<u32>>) -> LastReview {
-        let is_thorough_enough = self.client.is_some() && self.plan.mode != Mode::Quick;
-        let reviewers = outcome.reviewers.iter().filter(|_| is_thorough_enough);
         LastReview {
             scope: self.change.scope.clone(),
             fingerprint: self.fingerprint.whole().to_owned(),
-            judges: self.judges(),
             complete: outcome.gaps.is_empty(),
             focus: self.guidance.focus.clone(),
-            reviewers: reviewers.map(|reviewer| reviewer.name.clone()).collect(),
+            reviewers: outcome.reviewers.iter().map(|reviewer| reviewer.name.clone()).collect(),
             summary: outcome.summary.clone().unwrap_or_default(),
-            one_risk: outcome.one_risk.clone(),
             findings: outcome.findings.clone(),
             hunches: outcome.hunches.clone(),
             lines,

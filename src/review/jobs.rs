@@ -65,11 +65,26 @@ struct Assignment<'a> {
 impl<'a> Review<'a> {
     /// What the cache already answers, and the jobs for the rest, most important first.
     pub(super) fn assign(&self, readers: &[Reader<'a>]) -> (Vec<Hit<'a>>, Vec<Job<'a>>) {
-        let overview = if readers.iter().any(|reader| reader.sees_whole) {
-            self.plan.overview()
-        } else {
-            Vec::new()
-        };
+        let (hits, misses, overview) = self.sort_by_cache(readers);
+        let chunks: Vec<&Chunk> = self.plan.chunks.iter().chain(&overview).collect();
+        let jobs = self.group(&misses, &chunks, !hits.is_empty());
+        (hits, jobs)
+    }
+
+    /// `None` unless the cache answers everything.
+    pub(super) fn hits_only(&self, readers: &[Reader<'a>]) -> Option<Vec<Hit<'a>>> {
+        let (hits, misses, _) = self.sort_by_cache(readers);
+        misses.is_empty().then_some(hits)
+    }
+
+    /// Hits, misses, and the chunks of those who see the change whole, which count on from the
+    /// plan's.
+    fn sort_by_cache(
+        &self,
+        readers: &[Reader<'a>],
+    ) -> (Vec<Hit<'a>>, Vec<Assignment<'a>>, Vec<Chunk>) {
+        let sees_whole = readers.iter().any(|reader| reader.sees_whole);
+        let overview = if sees_whole { self.plan.overview() } else { Vec::new() };
         let chunks: Vec<&Chunk> = self.plan.chunks.iter().chain(&overview).collect();
         let mut assignments = Vec::new();
         for &reader in readers {
@@ -77,7 +92,7 @@ impl<'a> Review<'a> {
                 |&(at, _): &(usize, _)| (at >= self.plan.chunks.len()) == reader.sees_whole;
             for (chunk, Chunk { files }) in chunks.iter().copied().enumerate().filter(is_own) {
                 let own =
-                    (0..files.len()).filter(|&file| self.is_for(reader.reviewer, &files[file]));
+                    (0..files.len()).filter(|&file| self.plan.gives(reader.reviewer, &files[file]));
                 assignments.extend(own.map(|file| Assignment { reader, chunk, file }));
             }
         }
@@ -92,14 +107,7 @@ impl<'a> Review<'a> {
                 None => misses.push(one),
             }
         }
-        let jobs = self.group(&misses, &chunks, !hits.is_empty());
-        (hits, jobs)
-    }
-
-    fn is_for(&self, reviewer: &Reviewer, file: &FileChange) -> bool {
-        reviewer.files.contains(&FileClass::of(&file.path))
-            && (!reviewer.is_only_for(Material::Conventions)
-                || self.guidance.has_written_rules(&file.path))
+        (hits, misses, overview)
     }
 
     /// Entries whose context and look-ups still read as they did.

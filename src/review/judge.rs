@@ -5,7 +5,7 @@ use super::answers::{Verdict, VerdictAnswer};
 use super::dismissed::Dismissed;
 use super::merge::Candidate;
 use super::validate::Case;
-use crate::finding::{Finding, Severity, same_problem};
+use crate::finding::{Finding, Severity, State, same_problem};
 use crate::model::{Client, Failure};
 use crate::store::Dismissal;
 use crate::triage::Mode;
@@ -62,6 +62,26 @@ impl<'a> Review<'a> {
 
     /// `candidates` are in order of rank, so criticals are validated first.
     pub(super) async fn judge(&self, client: &Client, candidates: Vec<Candidate>) -> Vec<Judged> {
+        let mut judged = self.hear_all(client, candidates).await;
+        let rejected = judged.iter_mut().filter(|one| matches!(one.fate, Fate::Rejected));
+        let (places, others): (Vec<&mut Judged>, Vec<Candidate>) = rejected
+            .filter_map(|one| {
+                let mut finding = one.candidate.other_account.take()?;
+                (finding.id, finding.state) =
+                    (one.candidate.finding.id.clone(), one.candidate.finding.state);
+                let standing = one.candidate.standing.clone();
+                Some((one, Candidate { finding, standing, ..Candidate::default() }))
+            })
+            .unzip();
+        for (place, other) in places.into_iter().zip(self.hear_all(client, others).await) {
+            if !matches!(other.fate, Fate::Rejected | Fate::Unwanted) {
+                *place = other;
+            }
+        }
+        judged
+    }
+
+    async fn hear_all(&self, client: &Client, candidates: Vec<Candidate>) -> Vec<Judged> {
         let screened: Vec<Screened> = candidates.iter().map(|one| self.screen(one)).collect();
         let cases = candidates.iter().zip(&screened).filter_map(|(candidate, screened)| {
             let &Screened::Open { dismissal } = screened else { return None };
@@ -108,6 +128,7 @@ impl<'a> Review<'a> {
         let fate = match verdict.verdict {
             _ if verdict.accepted && self.guidance.may_accept(finding) => Fate::Accepted,
             Verdict::Rejected => Fate::Rejected,
+            _ if finding.state == State::New && self.is_late_suggestion(finding) => Fate::Unwanted,
             Verdict::Unsure => Fate::Hunch,
             Verdict::Confirmed => self.by_confidence(finding),
         };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::standing::Standing;
 use crate::context::lookup::Lookup;
-use crate::finding::{Finding, Severity, same_problem};
+use crate::finding::{Finding, Severity, same_problem, similar_words};
 
 const AGREEMENT_BONUS: u8 = 5;
 /// These come at a bug from opposite ends, so their agreement says more than most.
@@ -22,6 +22,19 @@ pub struct Candidate {
     /// What its reviewer looked up, which its validator is likely to want too.
     pub lookups: Vec<Lookup>,
     pub standing: Option<Standing>,
+    /// The worst report of the same lines in quite other words. It may be another problem, so it
+    /// is heard if this one is rejected.
+    pub other_account: Option<Finding>,
+}
+
+impl Candidate {
+    pub fn keep_if_different(&mut self, other: Finding) {
+        let is_worst =
+            self.other_account.as_ref().is_none_or(|kept| other.severity > kept.severity);
+        if is_worst && !similar_words(&self.finding, &other) {
+            self.other_account = Some(other);
+        }
+    }
 }
 
 /// Each problem once, in the words of its most severe and most confident report.
@@ -36,6 +49,7 @@ pub fn merge(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
                 kept.finding.absorb(&candidate.finding);
                 kept.voices.extend(candidate.voices);
                 kept.claimed = kept.claimed.max(candidate.claimed);
+                kept.keep_if_different(candidate.finding);
             }
             None => merged.push(candidate),
         }

@@ -20,6 +20,7 @@ mod prompt;
 pub mod quote;
 mod read;
 mod relocate;
+mod repeat;
 mod rounds;
 mod schema;
 mod second_opinion;
@@ -41,6 +42,7 @@ pub use outcome::*;
 pub use progress::{Event, Progress, Stage};
 pub use prompt::instruction_bytes;
 pub use relocate::relocate;
+pub use repeat::Repeat;
 pub use second_opinion::second_opinion;
 
 use crate::briefs::Reviewer;
@@ -67,37 +69,41 @@ pub struct Review<'a> {
     pub reads_cache: bool,
     pub history: &'a History,
     pub dismissals: &'a [Dismissal],
-    /// The last review read all of this code and more, so its findings stand and nothing is asked.
-    pub repeats_last_review: bool,
+    /// Without a model, what was confirmed before is reported as it stands.
+    pub keeps_standing: bool,
     pub deadline: Instant,
     pub progress: &'a dyn Progress,
-    pub derived: Derived<'a>,
+    pub derived: Derived,
 }
 
 /// What several steps need, worked out by the first that does.
 #[derive(Default)]
-pub struct Derived<'a> {
+pub struct Derived {
     opening: OnceCell<String>,
     /// The fallback model, once it has answered.
     fallback: OnceCell<String>,
     earlier_lines: OnceCell<BTreeMap<String, BTreeSet<u32>>>,
-    relocated_dismissals: OnceCell<Vec<(&'a Dismissal, Option<Finding>)>>,
+    relocated: OnceCell<relocate::Relocated>,
 }
 
 impl Review<'_> {
     /// The outcome, and the branch's history after it. `gaps` are those known beforehand.
-    pub async fn run(&self, gaps: Vec<Gap>) -> (Outcome, History) {
+    pub async fn run(&self, gaps: Vec<Gap>, repeat: Option<Repeat<'_>>) -> (Outcome, History) {
         let mut outcome = Outcome { gaps, ..Outcome::default() };
         let mut closed = self.report_checks(&mut outcome);
-        match self.client {
-            _ if self.repeats_last_review => self.repeat_last_review(&mut outcome),
-            Some(client) => closed.extend(self.waves(client, &mut outcome).await),
-            None => {}
-        }
-        ids::assign(outcome.findings.iter_mut().chain(&mut outcome.hunches).collect());
-        outcome.findings.sort_by_cached_key(Finding::rank);
-        if let Some(client) = self.client.filter(|_| !self.repeats_last_review) {
-            self.coordinate(client, &mut outcome).await;
+        match (repeat, self.client) {
+            (Some(repeat), _) => closed.extend(self.repeat(repeat, &mut outcome)),
+            (None, Some(client)) => {
+                let dismissed_checks = outcome.filtered.dismissed;
+                let ruled = self.waves(client, &mut outcome).await;
+                self.assign_ids(&mut outcome);
+                outcome.findings.sort_by_cached_key(Finding::rank);
+                self.coordinate(client, &mut outcome).await;
+                self.keep_conclusion(client, &outcome, &ruled, dismissed_checks);
+                closed.extend(ruled);
+            }
+            (None, None) if self.keeps_standing => self.report_standing(&mut outcome),
+            (None, None) => {}
         }
         outcome.findings.sort_by_cached_key(Finding::rank);
         outcome.notices.extend(self.derived.fallback.get().map(|model| {

@@ -1,6 +1,6 @@
 //! What came of a review.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::context::plan::Task;
 use crate::error::Notice;
@@ -20,7 +20,7 @@ pub struct Outcome {
     pub one_risk: Vec<String>,
     /// The coordinator's sentence, if it ran.
     pub summary: Option<String>,
-    /// A critical candidate raised the tier to full.
+    /// There was a critical candidate, which starts any reviewers held in reserve.
     pub escalated: bool,
     /// In a dry run, each request's name and text.
     pub prompts: Vec<(String, String)>,
@@ -58,7 +58,7 @@ pub struct Gap {
     pub hint: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Filtered {
     pub ungrounded: usize,
     pub rejected: usize,
@@ -82,16 +82,7 @@ pub struct TaskResult {
 }
 
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    serde::Deserialize,
-    strum::Display,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

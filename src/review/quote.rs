@@ -54,10 +54,10 @@ pub fn in_hunks(file: &FileChange, quote: &str) -> Vec<Match> {
     }
 }
 
-/// Where exactly these whole lines stand in `text`.
+/// Every match in a whole file, of whole lines if there is any.
 pub fn in_text(text: &str, quote: &str) -> Vec<Match> {
     let rows = (1..).zip(text.lines()).map(|(number, line)| (number, squeeze(line), false));
-    Flattened::new(Side::New, rows).find(&squeeze(quote)).filter(|found| found.whole).collect()
+    best(Flattened::new(Side::New, rows).find(&squeeze(quote)).collect())
 }
 
 /// Whether the quote is the header of a rename, a mode change or a file with no lines.

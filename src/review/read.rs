@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 
 use super::answers::{Claim, ReviewAnswer};
 use super::ground::{ground, named_file};
-use super::jobs::{Entry, Job, Reader};
+use super::jobs::{Entry, Hit, Job, Reader};
 use super::rounds::Concluded;
 use super::{Event, Review, Stage, prompt, schema};
 use crate::briefs::{Material, Reviewer};
@@ -29,6 +29,12 @@ pub struct Reading<'a> {
     pub cached: bool,
 }
 
+impl<'a> From<Hit<'a>> for Reading<'a> {
+    fn from(hit: Hit<'a>) -> Self {
+        Self { reader: hit.reader, path: hit.path, result: Ok(hit.entry), cached: true }
+    }
+}
+
 /// A job's result for one file: the model that answered, and an entry for all the job's readers.
 type FileResult = Result<(String, Entry), Failure>;
 
@@ -43,13 +49,11 @@ impl<'a> Review<'a> {
     pub(super) async fn read(&self, readers: &[Reader<'a>], wave: Wave<'_>) -> Vec<Reading<'a>> {
         let (hits, jobs) = self.assign(readers);
         let done = join_all(jobs.iter().map(|job| self.run_job(job, wave))).await;
-        let cached = hits.into_iter().map(|hit| Reading {
-            reader: hit.reader,
-            path: hit.path,
-            result: Ok(hit.entry),
-            cached: true,
-        });
-        cached.chain(done.into_iter().flatten()).collect()
+        hits.into_iter().map(Reading::from).chain(done.into_iter().flatten()).collect()
+    }
+
+    pub(super) fn read_from_cache(&self, readers: &[Reader<'a>]) -> Option<Vec<Reading<'a>>> {
+        Some(self.hits_only(readers)?.into_iter().map(Reading::from).collect())
     }
 
     async fn run_job(&self, job: &Job<'a>, wave: Wave<'_>) -> Vec<Reading<'a>> {

@@ -2,8 +2,8 @@
 
 use super::dismissed::Dismissed;
 use super::merge::Candidate;
-use super::relocate::{is_in_diff, relocate};
-use super::{Outcome, Review, ReviewerRun, ReviewerStatus};
+use super::relocate::is_in_diff;
+use super::{Outcome, Review};
 use crate::finding::{Finding, State, same_problem};
 use crate::store::OpenFinding;
 
@@ -19,34 +19,26 @@ pub struct Standing {
 impl Review<'_> {
     /// The open findings of models that this change still holds, as candidates.
     pub(super) fn standing(&self) -> Vec<Candidate> {
-        let standing = |open: &OpenFinding| {
-            let mut finding =
-                relocate(&open.finding, self.change).filter(|now| !now.is_built_in())?;
+        let circumstances = self.circumstances();
+        let standing = |(open, now): (&OpenFinding, &Option<Finding>)| {
+            let mut finding = now.clone().filter(|now| !now.is_built_in())?;
             finding.state = State::Standing;
-            let is_settled = self.reads_cache && open.confirmed_in == self.circumstances();
+            let is_settled = self.reads_cache && open.confirmed_in == circumstances;
             let is_here = self.plan.files.kept.iter().any(|file| is_in_diff(&finding, file));
             let standing = Some(Standing { finding: finding.clone(), is_settled });
             is_here.then(|| Candidate { finding, standing, ..Candidate::default() })
         };
-        self.history.open.iter().filter_map(standing).collect()
+        self.history.open.iter().zip(&self.relocated().open).filter_map(standing).collect()
     }
 
-    /// Reports what the last review found in this part of its change.
-    pub(super) fn repeat_last_review(&self, outcome: &mut Outcome) {
+    /// Reports the standing findings without a second look.
+    pub(super) fn report_standing(&self, outcome: &mut Outcome) {
         for Candidate { finding, .. } in self.standing() {
             match self.dismissed(&finding) {
                 Dismissed::Yes => outcome.filtered.dismissed += 1,
                 Dismissed::No | Dismissed::UnlessWorse(_) => outcome.findings.push(finding),
             }
         }
-        let files = self.plan.files.kept.len();
-        outcome.reviewers.extend(self.plan.roster.iter().map(|reviewer| ReviewerRun {
-            name: reviewer.name.clone(),
-            status: ReviewerStatus::Done,
-            files,
-            cached_files: files,
-        }));
-        outcome.one_risk.extend(self.history.last.iter().flat_map(|last| last.one_risk.clone()));
     }
 }
 
@@ -62,13 +54,14 @@ pub fn attach(candidates: &mut [Candidate], standing: &mut Vec<Candidate>) {
         let Candidate { finding: mut then, standing: mut state, .. } = standing.remove(at);
         let now = &mut candidate.finding;
         let is_settled = state.as_ref().is_some_and(|state| state.is_settled);
+        (now.id, now.state) = (then.id.clone(), State::Standing);
         if then.severity > now.severity || then.severity == now.severity && is_settled {
             then.absorb(now);
-            *now = then;
+            std::mem::swap(now, &mut then);
         } else {
-            (now.id, now.state) = (then.id, State::Standing);
             state.iter_mut().for_each(|state| state.is_settled = false);
         }
+        candidate.keep_if_different(then);
         candidate.standing = state;
     }
 }

@@ -121,9 +121,7 @@ impl Review<'_> {
 /// A reviewer of written rules must quote one.
 fn candidate(reader: Reader, entry: &Entry, finding: Finding) -> Option<Candidate> {
     let name = &reader.reviewer.name;
-    let lacks_rule = reader.reviewer.is_only_for(Material::Conventions)
-        && finding.rule.is_none()
-        && !entry.combined;
+    let lacks_rule = reader.reviewer.is_only_for(Material::Conventions) && finding.rule.is_none();
     (!lacks_rule).then(|| Candidate {
         voices: [if entry.combined { String::new() } else { name.clone() }].into(),
         claimed: Some(finding.severity),
@@ -134,7 +132,7 @@ fn candidate(reader: Reader, entry: &Entry, finding: Finding) -> Option<Candidat
             .cloned()
             .collect(),
         finding: Finding { found_by: vec![name.clone()], ..finding },
-        standing: None,
+        ..Candidate::default()
     })
 }
 

@@ -14,7 +14,7 @@ use super::standing::attach;
 use super::tally::tally_fates;
 use super::{Outcome, Review};
 use crate::briefs::{Material, Reviewer};
-use crate::finding::{Severity, same_problem};
+use crate::finding::{Severity, same_problem, similar_words};
 use crate::model::Client;
 use crate::triage::{Chunk, diff_bytes};
 
@@ -37,8 +37,7 @@ impl<'a> Review<'a> {
         attach(&mut candidates, &mut standing);
         candidates.append(&mut standing);
         candidates.sort_by_cached_key(|candidate| candidate.finding.rank());
-        outcome.escalated =
-            !self.plan.reserve.is_empty() && candidates.iter().any(|one| self.escalates(one));
+        outcome.escalated = candidates.iter().any(|one| self.escalates(one));
         if outcome.escalated {
             late.extend(self.plan.reserve.iter().map(|reviewer| self.own_reader(reviewer, client)));
         }
@@ -69,7 +68,7 @@ impl<'a> Review<'a> {
         roster.chain(second_opinions).collect()
     }
 
-    fn own_reader(&self, reviewer: &'a Reviewer, client: &'a Client) -> Reader<'a> {
+    pub(super) fn own_reader(&self, reviewer: &'a Reviewer, client: &'a Client) -> Reader<'a> {
         let sees_whole = reviewer.is_only_for(Material::Plan)
             || reviewer.is_only_for(Material::Conventions)
                 && self.conventions_outweigh_diff(reviewer);
@@ -101,10 +100,14 @@ fn list(candidates: &[Candidate]) -> String {
         .collect()
 }
 
-/// Adds a late report to the one that was judged already, unless it makes the problem worse.
+/// Adds a late report to the one that was judged already, unless it makes the problem worse, or
+/// gives another account of lines whose first one was rejected.
 fn join_judged(late: &Candidate, judged: &mut [Judged]) -> bool {
     let covers = |one: &&mut Judged| {
-        one.heard_as >= late.finding.severity && same_problem(&one.candidate.finding, &late.finding)
+        let (first, late) = (&one.candidate.finding, &late.finding);
+        one.heard_as >= late.severity
+            && same_problem(first, late)
+            && (!matches!(one.fate, Fate::Rejected) || similar_words(first, late))
     };
     judged.iter_mut().find(covers).map(|one| one.candidate.finding.absorb(&late.finding)).is_some()
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{PlanChoice, Workspace, intent, notices, reuse};
 use crate::briefs::{Library, Reviewer, Tier};
-use crate::change::{Change, FileChange};
+use crate::change::{Change, FileChange, ScopeKind};
 use crate::checks;
 use crate::config::{ProviderName, Settings};
 use crate::context::conventions::Conventions;
@@ -13,7 +13,7 @@ use crate::error::{Error, Notice, Result};
 use crate::finding::{Finding, Severity};
 use crate::model::{Client, Usage};
 use crate::report::{FileSummary, Report};
-use crate::review::{self, Event, Fingerprint, Gap, Guidance, Outcome, Progress, Review};
+use crate::review::{self, Event, Fingerprint, Gap, Guidance, Outcome, Progress, Repeat, Review};
 use crate::store::{Dismissal, History, Store};
 use crate::triage::{self, Depth, Excluded, Mode, Plan, Room, Sorted};
 
@@ -33,7 +33,7 @@ pub struct Engine<'a> {
     pub store: Store,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     pub mode: Mode,
     pub reviewers: Vec<String>,
@@ -46,6 +46,8 @@ pub struct Options {
     /// No model can be asked, so what was confirmed before stands as it is.
     pub keeps_standing: bool,
     pub judged_by_base: bool,
+    /// Fail unless an earlier review's conclusion holds.
+    pub only_repeats: bool,
     /// In place of the `timeout` setting.
     pub deadline: Option<Instant>,
     /// What the built-in checks found in single commits.
@@ -72,6 +74,29 @@ impl<'a> Engine<'a> {
         options: Options,
         progress: &dyn Progress,
     ) -> Result<Report> {
+        let repository = self
+            .workspace
+            .repository
+            .as_ref()
+            .filter(|_| self.client.is_some() && !options.checks_only);
+        let reviewed = repository.and_then(|it| reuse::as_last_reviewed(&change, &self.store, it));
+        let repeated = reviewed.and_then(|(wider, focus)| {
+            self.review_once(
+                wider,
+                Options { focus, only_repeats: true, ..options.clone() },
+                progress,
+            )
+            .ok()
+        });
+        repeated.map_or_else(|| self.review_once(change, options, progress), Ok)
+    }
+
+    fn review_once(
+        &self,
+        change: Change,
+        options: Options,
+        progress: &dyn Progress,
+    ) -> Result<Report> {
         let started = Instant::now();
         let settings = self.workspace.settings();
         let client = self.client.as_ref().filter(|_| !options.checks_only);
@@ -87,8 +112,9 @@ impl<'a> Engine<'a> {
         let history = self.store.history(change.scope.branch.as_deref());
         let dismissals =
             [self.store.dismissals(&*self.workspace.judge)?, options.dismissals].concat();
-        let repeats_last_review = options.keeps_standing
-            || reuse::covers(&history, &change, &plan, &guidance.judges(client), self.workspace);
+        // A key that is missing from a push's environment must not open the gate.
+        let keeps_standing =
+            options.keeps_standing || self.lacks_model && change.scope.kind == ScopeKind::Push;
         let review = Review {
             change: &change,
             fingerprint: Fingerprint::of(&change),
@@ -101,7 +127,7 @@ impl<'a> Engine<'a> {
             reads_cache: !options.no_cache,
             history: &history,
             dismissals: &dismissals,
-            repeats_last_review,
+            keeps_standing,
             deadline: options.deadline.unwrap_or(started + timeout(settings, plan.mode)),
             progress,
             derived: review::Derived::default(),
@@ -110,8 +136,15 @@ impl<'a> Engine<'a> {
             let (outcome, estimate) = review.preview(gaps);
             (outcome, estimate, None)
         } else {
-            announce(&review, &mut notices);
-            let (outcome, history) = carry_out(&review, gaps)?;
+            let repeat = review.find_repeat();
+            match &repeat {
+                Some(_) => {}
+                None if options.only_repeats => {
+                    return Err(Error::new("not_reviewed", "this was not reviewed before"));
+                }
+                None => announce(&review, &mut notices),
+            }
+            let (outcome, history) = carry_out(&review, gaps, repeat)?;
             (outcome, spent(&review), Some(history))
         };
 
@@ -126,7 +159,11 @@ impl<'a> Engine<'a> {
             provider: client.map_or("none", |client| &client.info().provider).to_owned(),
             model: client.map(|client| client.info().model.clone()),
             mode: plan.mode,
-            tier: if outcome.escalated { Tier::Full } else { plan.tier },
+            tier: if outcome.escalated && !plan.reserve.is_empty() {
+                Tier::Full
+            } else {
+                plan.tier
+            },
             files: summaries(&change, &plan.files),
             outcome,
             gates,
@@ -138,14 +175,14 @@ impl<'a> Engine<'a> {
             arguments: None,
         };
         if let Some(history) = next_history {
-            self.remember(history, &mut report, repeats_last_review);
+            self.remember(history, &mut report, keeps_standing);
         }
         Ok(report)
     }
 
     /// Saves the history with the report's conclusion, for `show` and for notes.
-    fn remember(&self, mut history: History, report: &mut Report, repeats_last_review: bool) {
-        if let Some(last) = history.last.as_mut().filter(|_| !repeats_last_review) {
+    fn remember(&self, mut history: History, report: &mut Report, keeps_last: bool) {
+        if let Some(last) = history.last.as_mut().filter(|_| !keeps_last) {
             last.summary = report.conclusion();
         }
         report.outcome.notices.extend(self.store.record(report.scope.branch.as_deref(), &history));
@@ -219,10 +256,11 @@ impl<'a> Engine<'a> {
         guidance: &Guidance,
         options: &Options,
     ) -> Result<Plan<'c>> {
+        let paths = files.kept.iter().map(|file| &file.path);
         let depth = Depth {
             mode: options.mode,
             named: &options.reviewers,
-            has_written_rules: files.kept.iter().any(|file| guidance.has_written_rules(&file.path)),
+            ruled: paths.filter(|path| guidance.has_written_rules(path)).cloned().collect(),
             has_plan: guidance.work_plan.is_some(),
         };
         let info = self.client.as_ref().map(Client::info);
@@ -230,7 +268,7 @@ impl<'a> Engine<'a> {
             info.context_window.saturating_sub(info.max_output_tokens)
         });
         let combines = info.is_some_and(|info| info.combine);
-        Plan::new(files, &depth, &guidance.library, |roster| {
+        Plan::new(files, depth, &guidance.library, |roster| {
             Room::new(tokens, review::instruction_bytes(roster, combines))
         })
     }
@@ -269,7 +307,7 @@ fn timeout(settings: &Settings, mode: Mode) -> Duration {
 /// Says who is about to get the code, and what a large change will cost.
 fn announce(review: &Review, notices: &mut Vec<Notice>) {
     let files = review.plan.files.kept.len();
-    let Some(client) = review.client.filter(|_| files > 0 && !review.repeats_last_review) else {
+    let Some(client) = review.client.filter(|_| files > 0) else {
         return;
     };
     if files > LARGE_CHANGE_FILES {
@@ -281,11 +319,15 @@ fn announce(review: &Review, notices: &mut Vec<Notice>) {
     }
 }
 
-fn carry_out(review: &Review, gaps: Vec<Gap>) -> Result<(Outcome, History)> {
+fn carry_out(
+    review: &Review,
+    gaps: Vec<Gap>,
+    repeat: Option<Repeat>,
+) -> Result<(Outcome, History)> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime
         .map_err(|cause| Error::new("system", format!("cannot start the scheduler: {cause}")))?;
-    let done = runtime.block_on(review.run(gaps));
+    let done = runtime.block_on(review.run(gaps, repeat));
     // A call that outlived its deadline cannot be stopped, only left behind.
     runtime.shutdown_background();
     Ok(done)

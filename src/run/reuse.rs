@@ -3,45 +3,30 @@
 //! The cache alone cannot: a push starts from what the remote has, and a review from where the
 //! branch began, so their diffs differ.
 
-use super::Workspace;
-use crate::change::{Change, ScopeKind};
-use crate::checks::mask;
-use crate::review::Fingerprint;
-use crate::source::{Selection, Target};
-use crate::store::History;
-use crate::triage::Plan;
+use crate::change::{Change, Edit, Scope, ScopeKind};
+use crate::source::{Repository, Selection, Target};
+use crate::store::Store;
 
-/// `judges` stands for the models and standards that the push is held to.
-pub fn covers(
-    history: &History,
+/// The push as a change from the last review's base, and that review's focus. `None` where that
+/// would be the same change, or would leave out a file of the push.
+pub fn as_last_reviewed(
     push: &Change,
-    plan: &Plan,
-    judges: &str,
-    workspace: &Workspace,
-) -> bool {
-    let (Some(last), Some(repository)) = (&history.last, &workspace.repository) else {
-        return false;
+    store: &Store,
+    repository: &Repository,
+) -> Option<(Change, Option<String>)> {
+    let scope = Some(&push.scope).filter(|scope| scope.kind == ScopeKind::Push)?;
+    let last = store.history(scope.branch.as_deref()).last?;
+    let (base, push_base, head) = (last.scope.base?, scope.base.as_ref()?, scope.head.clone()?);
+    let is_other = match base == *push_base {
+        true => last.focus.is_some(),
+        false => repository.is_ancestor(&base, push_base),
     };
-    let (Some(base), Some(push_base), Some(head)) =
-        (&last.scope.base, &push.scope.base, &push.scope.head)
-    else {
-        return false;
-    };
-    let is_comparable = push.scope.kind == ScopeKind::Push
-        && last.scope.kind != ScopeKind::Push
-        && last.complete
-        && !last.scope.narrowed
-        && last.judges == judges
-        && plan.roster.iter().all(|reviewer| last.reviewers.contains(&reviewer.name));
-    let has_same_code = || {
-        let target = Target::Range { base: base.clone(), head: head.clone() };
-        let resolved = repository.resolve(&Selection { target, ..Selection::default() });
-        let change = resolved.and_then(|resolved| repository.load(&resolved));
-        change.is_ok_and(|change| {
-            change.scope.base.as_ref() == Some(base)
-                && Fingerprint::of(&mask(change)).whole() == last.fingerprint
-        })
-    };
-    let starts_earlier = || base == push_base || repository.is_ancestor(base, push_base);
-    is_comparable && starts_earlier() && has_same_code()
+    let target = is_other.then_some(Target::Range { base, head })?;
+    let selection = Selection { target, ..Selection::default() };
+    let wider = repository.load(&repository.resolve(&selection).ok()?).ok()?;
+    let has = |path: &str| wider.files.iter().any(|file| file.names().any(|name| name == path));
+    // A file that the push deletes needs no reading if the branch had only just added it.
+    let is_covered = push.files.iter().all(|file| has(&file.path) || file.edit == Edit::Deleted);
+    let scope = Scope { base: wider.scope.base.clone(), ..scope.clone() };
+    is_covered.then(|| (Change { scope, judge: push.judge.clone(), ..wider }, last.focus))
 }

@@ -38,15 +38,10 @@ pub struct OpenFinding {
 pub struct LastReview {
     pub scope: Scope,
     pub fingerprint: String,
-    /// A hash of the models, rules and settings that judged it.
-    #[serde(default)]
-    pub judges: String,
     pub complete: bool,
     pub focus: Option<String>,
     pub reviewers: Vec<String>,
     pub summary: String,
-    #[serde(default)]
-    pub one_risk: Vec<String>,
     pub findings: Vec<Finding>,
     pub hunches: Vec<Finding>,
     /// The lines that it read. They join `reviewed_lines` once the change has moved on.

@@ -15,6 +15,8 @@ pub enum SkipReason {
     Submodule,
     Excluded,
     SecretFile,
+    /// None of the chosen reviewers reads such a file.
+    NoReviewer,
 }
 
 const LOCK_NAMES: [&str; 5] =

@@ -7,14 +7,14 @@ mod generated;
 mod roster;
 mod tier;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use chunk::{Chunk, Room, diff_bytes, halve};
 pub use excluded::Excluded;
 pub use filter::SkipReason;
 pub use roster::{Depth, GENERALIST, Mode};
 
-use crate::briefs::{Library, Reviewer, Tier};
+use crate::briefs::{Library, Material, Reviewer, Tier};
 use crate::change::{Change, Content, FileChange, FileClass};
 use crate::config::Settings;
 use crate::error::{Error, Result};
@@ -40,6 +40,7 @@ pub struct Plan<'a> {
     pub roster: Vec<Reviewer>,
     /// Those that a critical candidate would start.
     pub reserve: Vec<Reviewer>,
+    ruled: BTreeSet<String>,
     pub room: Room,
     pub chunks: Vec<Chunk>,
 }
@@ -98,17 +99,31 @@ impl<'a> Plan<'a> {
     /// `room_for` says how much fits in a request beside the briefs of these reviewers.
     pub fn new(
         files: Sorted<'a>,
-        depth: &Depth,
+        depth: Depth,
         library: &Library,
         room_for: impl FnOnce(&[Reviewer]) -> Room,
     ) -> Result<Self> {
         let tier = if depth.mode == Mode::Thorough { Tier::Full } else { tier::of(&files) };
         let is_inert = |file: &&FileChange| FileClass::of(&file.path).is_inert();
         let data_only = !files.kept.is_empty() && files.kept.iter().all(is_inert);
-        let (roster, reserve) = roster::choose(library, depth, tier, data_only)?;
+        let (roster, reserve) = roster::choose(library, &depth, tier, data_only)?;
         let room = room_for(&roster);
-        let chunks = chunk::by_class(&files.kept, room.diff);
-        Ok(Self { files, mode: depth.mode, tier, data_only, roster, reserve, room, chunks })
+        let (mode, ruled, chunks) = (depth.mode, depth.ruled, Vec::new());
+        let mut plan = Self { files, mode, tier, data_only, roster, reserve, ruled, room, chunks };
+        let is_read = |file: &&FileChange| plan.roster.iter().any(|one| plan.gives(one, file));
+        let (read, unread): (Vec<_>, Vec<_>) = plan.files.kept.iter().copied().partition(is_read);
+        plan.files
+            .skipped
+            .extend(unread.iter().map(|file| (file.path.clone(), SkipReason::NoReviewer)));
+        plan.chunks = chunk::by_class(&read, room.diff);
+        plan.files.kept = read;
+        Ok(plan)
+    }
+
+    /// Whether the file is one for this reviewer.
+    pub fn gives(&self, reviewer: &Reviewer, file: &FileChange) -> bool {
+        reviewer.files.contains(&FileClass::of(&file.path))
+            && (!reviewer.is_only_for(Material::Conventions) || self.ruled.contains(&file.path))
     }
 
     /// The change in as few pieces as fit, for those who must see it whole.

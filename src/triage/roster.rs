@@ -1,5 +1,7 @@
 //! Who reviews a change.
 
+use std::collections::BTreeSet;
+
 use crate::briefs::{Library, Material, Reviewer, Tier};
 use crate::error::Result;
 
@@ -21,8 +23,8 @@ pub struct Depth<'a> {
     pub mode: Mode,
     /// Reviewers that the user named, in place of any others.
     pub named: &'a [String],
-    /// A convention file or a rule covers a changed file.
-    pub has_written_rules: bool,
+    /// The changed files that a convention file or a rule covers.
+    pub ruled: BTreeSet<String>,
     pub has_plan: bool,
 }
 
@@ -37,12 +39,12 @@ pub fn choose(
     let named: Vec<&Reviewer> = named.collect::<Result<_>>()?;
     let runs = |reviewer: &Reviewer| {
         let in_tier = reviewer.tier.is_some_and(|lowest| lowest <= tier);
-        let checks_rules = depth.has_written_rules && reviewer.is_only_for(Material::Conventions);
+        let checks_rules = !depth.ruled.is_empty() && reviewer.is_only_for(Material::Conventions);
         let in_mode = match depth.mode {
             _ if !named.is_empty() => named.contains(&reviewer),
             Mode::Quick => reviewer.name == GENERALIST,
-            Mode::Ensemble => reviewer.ensemble,
             _ if data_only => reviewer.name == GENERALIST || checks_rules,
+            Mode::Ensemble => reviewer.ensemble,
             Mode::Standard => in_tier || checks_rules,
             Mode::Thorough => in_tier || checks_rules || reviewer.ensemble || reviewer.thorough,
         };

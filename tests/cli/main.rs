@@ -9,6 +9,7 @@ mod checks;
 mod completions;
 mod context;
 mod conventions;
+mod convergence;
 mod dismiss;
 mod doctor;
 mod durability;

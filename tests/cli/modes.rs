@@ -139,12 +139,7 @@ fn a_second_opinion_sees_the_diff_alone_and_is_validated_and_cached() {
 fn without_a_model_files_are_checked_and_ci_does_not_turn_green() {
     let mut repo = Repo::new();
     repo.commit(&[("a.py", "a = 1\n")]);
-    // With git alone on the path and no Ollama at this address, `auto` can find nothing.
-    repo.set_var("PATH", &repo.root.join("bin").display().to_string());
-    repo.set_var("OLLAMA_HOST", repo.model.url().trim_end_matches("/v1"));
-    for name in ["GIT_REVIEW_PROVIDER", "GIT_REVIEW_MODEL", "GIT_REVIEW_BASE_URL"] {
-        repo.unset_var(name);
-    }
+    repo.lose_model();
     let report = repo.review(&[], 0);
     assert_eq!((paths(&report, "checked"), &report["model"]), (vec!["a.py"], &json!(null)));
     repo.set_var("CI", "true");

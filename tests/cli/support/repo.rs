@@ -97,6 +97,17 @@ impl Repo {
         self.env.remove(name);
     }
 
+    /// Leaves `auto` nothing to find: no key, no Ollama, and no vendor's program on the path.
+    pub fn lose_model(&mut self) {
+        // The hook's script needs it.
+        symlink(which::which("grep").unwrap(), self.root.join("bin/grep")).unwrap();
+        self.set_var("PATH", &self.root.join("bin").display().to_string());
+        self.set_var("OLLAMA_HOST", self.model.url().trim_end_matches("/v1"));
+        for name in ["GIT_REVIEW_PROVIDER", "GIT_REVIEW_MODEL", "GIT_REVIEW_BASE_URL"] {
+            self.unset_var(name);
+        }
+    }
+
     /// A program to run in `dir`, found on the private `PATH`.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
