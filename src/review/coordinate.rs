@@ -102,6 +102,14 @@ fn is_protected(finding: &Finding) -> bool {
     finding.severity == Severity::Critical || finding.is_built_in()
 }
 
+/// Folding must not hide a place that blocks.
+fn may_fold(folded: &Finding, kept: &Finding) -> bool {
+    let is_same_place =
+        (&folded.path, folded.side, folded.lines) == (&kept.path, kept.side, kept.lines);
+    folded.severity <= kept.severity
+        && (!is_protected(folded) || is_same_place && !folded.is_built_in())
+}
+
 fn apply(answer: SummaryAnswer, outcome: &mut Outcome) {
     let findings = &mut outcome.findings;
     let position = |findings: &[Finding], id: &str| findings.iter().position(|one| one.id == id);
@@ -125,9 +133,7 @@ fn apply(answer: SummaryAnswer, outcome: &mut Outcome) {
             else {
                 continue;
             };
-            if !is_protected(&findings[folded])
-                && findings[folded].severity <= findings[kept].severity
-            {
+            if may_fold(&findings[folded], &findings[kept]) {
                 let other = findings[folded].clone();
                 findings[kept].absorb(&other);
                 findings.remove(folded);
@@ -146,7 +152,7 @@ mod tests {
     use serde_json::{Value, from_value, json};
 
     use super::*;
-    use crate::finding::BUILT_IN;
+    use crate::finding::{BUILT_IN, LineRange};
 
     fn after(mut answer: Value) -> Vec<(String, Severity)> {
         let finding = |(id, severity, by): (&str, Severity, &str)| Finding {
@@ -178,6 +184,16 @@ mod tests {
         ] {
             assert_eq!(after(answer.clone()), untouched, "{answer}");
         }
+    }
+
+    #[test]
+    fn a_critical_folds_only_into_one_on_the_same_lines() {
+        let at = |line| Finding {
+            severity: Severity::Critical,
+            lines: Some(LineRange::single(line)),
+            ..Finding::default()
+        };
+        assert!(may_fold(&at(3), &at(3)) && !may_fold(&at(3), &at(4)));
     }
 
     #[test]
