@@ -1,35 +1,28 @@
 //! Takes a change through the checks, masking, triage and the review, to a report.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::{PlanChoice, Workspace, intent, notices, reuse};
-use crate::briefs::{Library, Reviewer, Tier};
+use super::conduct::{announce, carry_out, spent, timeout};
+use super::{PlanChoice, Workspace, notices, reuse};
+use crate::briefs::Tier;
 use crate::change::{Change, FileChange, ScopeKind};
 use crate::checks;
-use crate::config::{ProviderName, Settings};
-use crate::context::conventions::Conventions;
-use crate::context::{gates, packs};
-use crate::error::{Error, Notice, Result};
-use crate::finding::{Finding, Severity};
-use crate::model::{Client, Usage};
+use crate::config::ProviderName;
+use crate::context::gates;
+use crate::error::{Error, Result};
+use crate::finding::Finding;
+use crate::model::Client;
 use crate::report::{FileSummary, Report};
-use crate::review::{self, Event, Fingerprint, Gap, Guidance, Outcome, Progress, Repeat, Review};
+use crate::review::{self, Fingerprint, Progress, Review};
 use crate::store::{Dismissal, History, Store};
-use crate::triage::{self, Depth, Excluded, Mode, Plan, Room, Sorted};
-
-const TIMEOUT_SECONDS: u64 = 600;
-const QUICK_TIMEOUT_SECONDS: u64 = 60;
-/// A change with more files is announced with its cost.
-const LARGE_CHANGE_FILES: usize = 500;
-/// The window that chunks are sized for when no model will read them.
-const NOMINAL_WINDOW_TOKENS: usize = 128_000;
+use crate::triage::{self, Excluded, Mode, Sorted};
 
 /// Reviews changes. One engine has one budget and one breaker, however many it reviews.
 pub struct Engine<'a> {
-    workspace: &'a Workspace,
-    client: Option<Client>,
+    pub(super) workspace: &'a Workspace,
+    pub(super) client: Option<Client>,
     /// There is no model, and nobody chose that.
-    lacks_model: bool,
+    pub(super) lacks_model: bool,
     pub store: Store,
 }
 
@@ -74,21 +67,24 @@ impl<'a> Engine<'a> {
         options: Options,
         progress: &dyn Progress,
     ) -> Result<Report> {
-        let repository = self
-            .workspace
-            .repository
-            .as_ref()
-            .filter(|_| self.client.is_some() && !options.checks_only);
-        let reviewed = repository.and_then(|it| reuse::as_last_reviewed(&change, &self.store, it));
-        let repeated = reviewed.and_then(|(wider, focus)| {
-            self.review_once(
-                wider,
-                Options { focus, only_repeats: true, ..options.clone() },
-                progress,
-            )
-            .ok()
-        });
-        repeated.map_or_else(|| self.review_once(change, options, progress), Ok)
+        match self.repeat_for_push(&change, &options, progress) {
+            Some(report) => Ok(report),
+            None => self.review_once(change, options, progress),
+        }
+    }
+
+    /// The last review's conclusion, if the push is of its code and it still holds.
+    fn repeat_for_push(
+        &self,
+        push: &Change,
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Option<Report> {
+        let has_model = self.client.is_some() && !options.checks_only;
+        let repository = self.workspace.repository.as_ref().filter(|_| has_model)?;
+        let (wider, focus) = reuse::as_last_reviewed(push, &self.store, repository)?;
+        let options = Options { focus, only_repeats: true, ..options.clone() };
+        self.review_once(wider, options, progress).ok()
     }
 
     fn review_once(
@@ -188,157 +184,6 @@ impl<'a> Engine<'a> {
         report.outcome.notices.extend(self.store.record(report.scope.branch.as_deref(), &history));
         self.store.cache.trim();
     }
-
-    /// The files for the reviewers, and the gaps left by those that they cannot have.
-    fn limit<'c>(
-        &self,
-        mut files: Sorted<'c>,
-        options: &Options,
-        built_in: &[Finding],
-    ) -> Result<(Sorted<'c>, Vec<Gap>)> {
-        let settings = self.workspace.settings();
-        let mut gaps = Vec::new();
-        let has_model = self.client.is_some() && !options.checks_only;
-        if has_model && let Err(refusal) = files.limit(options.mode, settings) {
-            // A refusal must not hide a leaked secret.
-            if options.mode == Mode::Quick
-                || built_in.iter().all(|one| one.severity != Severity::Critical)
-            {
-                return Err(refusal);
-            }
-            let paths = files.kept.drain(..).map(|file| file.path.clone()).collect();
-            gaps.push(Gap { paths, reason: refusal.message, hint: refusal.hint });
-        }
-        let unreadable = files.unreadable.iter().cloned();
-        gaps.extend(unreadable.map(|(path, reason)| Gap { paths: vec![path], reason, hint: None }));
-        if self.lacks_model
-            && self.workspace.env.is_ci()
-            && !options.checks_only
-            && !files.kept.is_empty()
-        {
-            gaps.push(Gap {
-                paths: Vec::new(),
-                reason: "CI is set and no model is available".to_owned(),
-                hint: Some(
-                    "give the job a model's key, or choose the built-in checks with --no-model"
-                        .to_owned(),
-                ),
-            });
-        }
-        Ok((files, gaps))
-    }
-
-    fn guidance(
-        &self,
-        change: &Change,
-        options: &Options,
-        notices: &mut Vec<Notice>,
-    ) -> Result<Guidance<'a>> {
-        let settings = self.workspace.settings();
-        let library = Library::load(&*change.judge)?;
-        packs::check_choice(&library, &settings.packs)?;
-        let paths: Vec<&str> = change.files.iter().flat_map(|file| file.names()).collect();
-        let conventions = Conventions::load(&*change.judge, &paths);
-        notices.extend(library.notices.iter().chain(&conventions.notices).cloned());
-        Ok(Guidance {
-            settings,
-            library,
-            conventions,
-            rules: self.store.rules(&*self.workspace.judge)?,
-            work_plan: intent::work_plan(&options.plan, self.workspace, change, notices)?,
-            focus: options.focus.as_deref().map(|focus| checks::mask_text(focus).into_owned()),
-        })
-    }
-
-    fn plan<'c>(
-        &self,
-        files: Sorted<'c>,
-        guidance: &Guidance,
-        options: &Options,
-    ) -> Result<Plan<'c>> {
-        let paths = files.kept.iter().map(|file| &file.path);
-        let depth = Depth {
-            mode: options.mode,
-            named: &options.reviewers,
-            ruled: paths.filter(|path| guidance.has_written_rules(path)).cloned().collect(),
-            has_plan: guidance.work_plan.is_some(),
-        };
-        let info = self.client.as_ref().map(Client::info);
-        let tokens = info.map_or(NOMINAL_WINDOW_TOKENS, |info| {
-            info.context_window.saturating_sub(info.max_output_tokens)
-        });
-        let combines = info.is_some_and(|info| info.combine);
-        Plan::new(files, depth, &guidance.library, |roster| {
-            Room::new(tokens, review::instruction_bytes(roster, combines))
-        })
-    }
-
-    fn second_opinions(
-        &self,
-        client: Option<&Client>,
-        plan: &Plan,
-        notices: &mut Vec<Notice>,
-    ) -> Vec<(Reviewer, Client)> {
-        let settings = self.workspace.settings();
-        let is_wanted = |client: &&Client| {
-            plan.mode == Mode::Thorough
-                && !plan.chunks.is_empty()
-                && !plan.data_only
-                && !settings.local_only
-                && settings.multi_vendor.unwrap_or(!client.info().local)
-        };
-        let Some(main) = client.filter(is_wanted) else { return Vec::new() };
-        let mut found = Vec::new();
-        for (program, client) in Client::second_opinions(settings, &self.workspace.env) {
-            if program != main.info().provider {
-                notices.push(notices::second_opinion(program, client.is_some()));
-                found.extend(client.map(|client| (review::second_opinion(program), client)));
-            }
-        }
-        found
-    }
-}
-
-fn timeout(settings: &Settings, mode: Mode) -> Duration {
-    let usual = if mode == Mode::Quick { QUICK_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
-    Duration::from_secs(settings.timeout.unwrap_or(usual).min(u32::MAX.into()))
-}
-
-/// Says who is about to get the code, and what a large change will cost.
-fn announce(review: &Review, notices: &mut Vec<Notice>) {
-    let files = review.plan.files.kept.len();
-    let Some(client) = review.client.filter(|_| files > 0) else {
-        return;
-    };
-    if files > LARGE_CHANGE_FILES {
-        notices.push(notices::large_change(files, &review.preview(Vec::new()).1));
-    }
-    review.progress.event(Event::Destination(&notices::destination(client.info())));
-    for notice in notices.iter().filter(|notice| notices::comes_first(notice)) {
-        review.progress.event(Event::Notice(notice));
-    }
-}
-
-fn carry_out(
-    review: &Review,
-    gaps: Vec<Gap>,
-    repeat: Option<Repeat>,
-) -> Result<(Outcome, History)> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-    let runtime = runtime
-        .map_err(|cause| Error::new("system", format!("cannot start the scheduler: {cause}")))?;
-    let done = runtime.block_on(review.run(gaps, repeat));
-    // A call that outlived its deadline cannot be stopped, only left behind.
-    runtime.shutdown_background();
-    Ok(done)
-}
-
-fn spent(review: &Review) -> Usage {
-    let mut usage = review.client.map(Client::usage).unwrap_or_default();
-    for (_, client) in review.second_opinions {
-        usage += client.usage();
-    }
-    usage
 }
 
 /// Adds what was found in single commits, unless the change as a whole still has it.

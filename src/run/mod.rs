@@ -1,10 +1,12 @@
 //! The only place that wires the stages together.
 
 mod after_review;
+mod conduct;
 mod engine;
 mod intent;
 mod leaks;
 mod notices;
+mod prepare;
 mod pull_request;
 mod push;
 mod reuse;
