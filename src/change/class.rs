@@ -1,12 +1,9 @@
 //! Sorts files into kinds by their names.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
-
-/// Sets, since gathering context sorts every path of a tree.
-type Words = LazyLock<HashSet<&'static str>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,41 +16,32 @@ pub enum FileClass {
     Data,
 }
 
-static SOURCE_EXTENSIONS: Words = LazyLock::new(|| {
-    words(
-        "asm astro bash bat c cc cjs clj cljs cmake cmd cpp cs cshtml css \
-    cts cu cxx dart elm erl ex exs fish fs glsl go gradle groovy h hh hlsl hpp hrl hs htm html hxx \
-    java jl js jsx kt kts less lua m mjs ml mli mm mts nim nix php pl pm proto ps1 py pyi pyx r \
-    razor rb rs s sass scala scss sh sol sql svelte swift tcl tf ts tsx vb vue zig zsh",
-    )
-});
-static PROSE_EXTENSIONS: Words =
-    LazyLock::new(|| words("adoc asciidoc markdown md org pod rdoc rst txt"));
-static PROSE_NAMES: Words = LazyLock::new(|| {
-    words(
-        "authors changelog changes contributors copying history licence license news notice readme",
-    )
-});
-static DATA_EXTENSIONS: Words = LazyLock::new(|| {
-    words(
-        "csv geojson json jsonl ndjson po pot properties psv resx strings svg toml tsv xlf xliff xml yaml yml",
-    )
-});
-static TEST_FOLDERS: Words = LazyLock::new(|| {
-    words("__tests__ e2e fixtures spec specs test testdata testing tests testsuite")
-});
+static SOURCE_EXTENSIONS: Words = Words::new(
+    "asm astro bash bat c cc cjs clj cljs cmake cmd cpp cs cshtml css cts cu cxx dart elm erl \
+     ex exs fish fs glsl go gradle groovy h hh hlsl hpp hrl hs htm html hxx java jl js jsx kt \
+     kts less lua m mjs ml mli mm mts nim nix php pl pm proto ps1 py pyi pyx r razor rb rs s \
+     sass scala scss sh sol sql svelte swift tcl tf ts tsx vb vue zig zsh",
+);
+static PROSE_EXTENSIONS: Words = Words::new("adoc asciidoc markdown md org pod rdoc rst txt");
+static PROSE_NAMES: Words = Words::new(
+    "authors changelog changes contributors copying history licence license news notice readme",
+);
+static DATA_EXTENSIONS: Words = Words::new(
+    "csv geojson json jsonl ndjson po pot properties psv resx strings svg toml tsv xlf xliff \
+     xml yaml yml",
+);
+static TEST_FOLDERS: Words =
+    Words::new("__tests__ e2e fixtures spec specs test testdata testing tests testsuite");
 /// Words in a path that mark a data format as instructions to a build, a pipeline or a host.
-static OPERATIONS_WORDS: Words = LazyLock::new(|| {
-    words(
-        "action androidmanifest ansible app appsettings appveyor azure \
-    bitbucket build buildkite buildspec cargo chart charts ci circleci cloudbuild cloudformation \
-    cmakelists compose composer config constraints deno dependabot deploy deployment deployments \
-    devcontainer docker drone fly github gitlab gradle helm infra ingress k8s kubernetes \
-    kustomization lefthook manifest manifests netlify package pipeline pipelines playbook playbooks \
-    pom pubspec pyproject requirements serverless settings terraform toolchain travis tsconfig \
-    values vercel workflows wrangler",
-    )
-});
+static OPERATIONS_WORDS: Words = Words::new(
+    "action androidmanifest ansible app appsettings appveyor azure bitbucket build buildkite \
+     buildspec cargo chart charts ci circleci cloudbuild cloudformation cmakelists compose \
+     composer config constraints deno dependabot deploy deployment deployments devcontainer \
+     docker drone fly github gitlab gradle helm infra ingress k8s kubernetes kustomization \
+     lefthook manifest manifests netlify package pipeline pipelines playbook playbooks pom \
+     pubspec pyproject requirements serverless settings terraform toolchain travis tsconfig \
+     values vercel workflows wrangler",
+);
 
 impl FileClass {
     /// Nothing runs such a file.
@@ -105,8 +93,20 @@ fn extension(path: &str) -> &str {
     path.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
-fn words(list: &str) -> HashSet<&str> {
-    list.split_ascii_whitespace().collect()
+/// A list that becomes a set on first use, since gathering context sorts every path of a tree.
+struct Words {
+    list: &'static str,
+    set: OnceLock<HashSet<&'static str>>,
+}
+
+impl Words {
+    const fn new(list: &'static str) -> Self {
+        Self { list, set: OnceLock::new() }
+    }
+
+    fn contains(&self, word: &str) -> bool {
+        self.set.get_or_init(|| self.list.split_ascii_whitespace().collect()).contains(word)
+    }
 }
 
 #[cfg(test)]
