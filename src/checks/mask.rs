@@ -173,7 +173,6 @@ impl Snapshot for Masked {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::change::{MemorySnapshot, Scope, ScopeKind};
@@ -268,11 +267,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn masking_hides_secrets_keeps_lines_and_is_final((text, secrets) in text_with_secrets()) {

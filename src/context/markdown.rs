@@ -166,13 +166,8 @@ impl Closer {
 #[cfg(test)]
 pub mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-
-    pub fn seeded() -> Config {
-        Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
-    }
 
     /// Scraps of the forms that the parsers look for, in any order.
     pub fn scraps() -> impl Strategy<Value = String> {
@@ -226,7 +221,7 @@ pub mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn every_line_is_accounted_for(text in scraps()) {

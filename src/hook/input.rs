@@ -61,16 +61,11 @@ fn malformed(line: &str) -> Error {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
     proptest! {
-        #![proptest_config(Config {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::with_cases(64)
-        })]
+        #![proptest_config(crate::seeded(64))]
 
         #[test]
         fn reads_back_what_git_writes(

@@ -87,7 +87,6 @@ fn hunk(group: &[Replacement], old: &[&str], new: &[&str]) -> Hunk {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::change::Side;
@@ -120,11 +119,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(3),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn numbers_lead_to_the_lines_and_hunks_rebuild_the_file(

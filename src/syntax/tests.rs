@@ -1,7 +1,6 @@
 //! Outlines of each language, and of text that no grammar should be given.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -131,9 +130,7 @@ fn awkward_files_fall_back_to_their_layout() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 200, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default()
-    })]
+    #![proptest_config(crate::seeded(200))]
 
     #[test]
     fn shuffled_code_has_an_outline_within_its_lines(

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::change::MemorySnapshot;
-use crate::context::markdown::tests::{scraps, seeded};
+use crate::context::markdown::tests::scraps;
 
 const GATE: &str = "**Submit gate:** Regenerate the asset index.\nApplies to:\n- assets/\n- *.atlas\n\n\
     The game reads\nonly the index.\n\nUnrelated.\n";
@@ -92,7 +92,7 @@ fn a_malformed_gate_is_one_warning_and_spares_the_next() {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn each_opening_gives_at_most_one_gate_or_warning(text in scraps()) {

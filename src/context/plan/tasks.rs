@@ -167,7 +167,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::context::markdown::tests::{scraps, seeded};
+    use crate::context::markdown::tests::scraps;
 
     fn read(text: &str) -> Vec<String> {
         let tasks = of(&Document::new("p.md".into(), text), "Whole", &mut Vec::new());
@@ -224,7 +224,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn any_text_has_a_task(text in scraps()) {

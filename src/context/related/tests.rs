@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::change::{MemorySnapshot, Scope, ScopeKind, Side};
@@ -161,9 +160,7 @@ fn program() -> impl Strategy<Value = Vec<String>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 48, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default()
-    })]
+    #![proptest_config(crate::seeded(48))]
 
     #[test]
     fn pieces_are_true_new_lines_within_the_budget(

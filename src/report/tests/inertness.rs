@@ -2,7 +2,6 @@
 
 use clap::ValueEnum;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::{STYLE, parsed};
@@ -49,12 +48,7 @@ fn assert_only_text(markdown: &str) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 200,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(200))]
 
     #[test]
     fn no_format_acts_on_a_terminal_or_a_ci_log(text in hostile_text(), width in 0_usize..90) {

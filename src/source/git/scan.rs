@@ -239,16 +239,11 @@ fn hunks_of(added: &[usize], text: &str) -> Vec<Hunk> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(8),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn every_line_that_the_old_text_lacks_is_found_at_its_number(

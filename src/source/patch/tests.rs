@@ -5,7 +5,6 @@ use std::path::Path;
 use std::process::Command;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
 
 use super::*;
@@ -272,12 +271,7 @@ fn an_added_or_deleted_file_with_a_gap_is_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 24,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(24))]
 
     #[test]
     fn gits_patches_give_back_both_versions(versions in versions(), context in 1..5) {

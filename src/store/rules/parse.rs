@@ -222,7 +222,6 @@ fn verdict(field: &Field) -> Result<RuleVerdict, Damage> {
 mod tests {
     use proptest::prelude::*;
     use proptest::sample::select;
-    use proptest::test_runner::RngSeed;
     use strum::VariantArray;
 
     use super::*;
@@ -278,9 +277,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::seeded(256))]
 
         #[test]
         fn every_way_of_typing_reads_the_same(
