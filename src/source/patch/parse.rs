@@ -184,7 +184,7 @@ impl Parser<'_> {
         Ok((old, new))
     }
 
-    /// `==== //depot/a#1 - /work/a ====` from `p4 diff`, `==== //depot/a#1 (text) ====` from
+    /// `==== //depot/a#1 - /client/a ====` from `p4 diff`, `==== //depot/a#1 (text) ====` from
     /// `p4 describe`. The former also lists files that are open and unchanged.
     fn perforce_section(
         &mut self,

@@ -129,8 +129,8 @@ fn other_programs_headers_give_the_path() {
         "--- src/a.c.orig  2024-01-02 03:04:05\n+++ src/a.c  2024-01-02 03:04:06",
         "--- ../v1/src/a.c\n+++ ./src/a.c",
         "Index: src/a.c\n=====\n--- src/a.c\t(revision 4)\n+++ src/a.c\t(working copy)",
-        "--- //depot/main/src/a.c\t2024/01/02 03:04:05\n+++ /work/src/a.c\t2024/01/02 03:04:06",
-        "==== //depot/b.c#1 - /work/b.c ====\n==== //depot/main/src/a.c#3 - C:\\work\\src\\a.c ====",
+        "--- //depot/main/src/a.c\t2024/01/02 03:04:05\n+++ /client/src/a.c\t2024/01/02 03:04:06",
+        "==== //depot/b.c#1 - /client/b.c ====\n==== //depot/main/src/a.c#3 - C:\\work\\src\\a.c ====",
         "Differences ...\n\n==== //depot/src/a.c#3 (text) ====\n",
     ] {
         let patch = format!("{header}\n@@ -1,2 +1,2 @@\n\n-a\n+b\n");
