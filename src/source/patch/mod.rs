@@ -1,6 +1,7 @@
 //! Turns a unified diff, or a series of mails that hold them, into a change.
 
 mod apply;
+mod foreign;
 mod mail;
 mod names;
 mod overlay;

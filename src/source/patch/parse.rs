@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::section::{Cursor, Section};
-use super::{Fault, mail, names};
+use super::{Fault, foreign, mail, names};
 use crate::change::{Content, Edit, LineKind};
 
 /// How the ids of the empty blob start, in SHA-1 and in SHA-256.
@@ -29,15 +29,24 @@ struct Parser<'a> {
     cursor: Cursor<'a>,
     patch: Patch,
     open_mail: Option<OpenMail>,
+    /// A commit's message has been read, and none of its files yet.
+    is_after_message: bool,
 }
 
 pub fn parse(text: &str) -> Result<Patch, Fault> {
     let text = without_colour(text);
-    let mut parser =
-        Parser { cursor: Cursor::new(&text), patch: Patch::default(), open_mail: None };
+    let mut parser = Parser {
+        cursor: Cursor::new(&text),
+        patch: Patch::default(),
+        open_mail: None,
+        is_after_message: false,
+    };
     while let Some(line) = parser.cursor.peek() {
         match parser.section(line)? {
-            Some(section) => parser.patch.sections.push(section),
+            Some(section) => {
+                parser.patch.sections.push(section);
+                parser.is_after_message = false;
+            }
             None => parser.other_text(line)?,
         }
     }
@@ -216,6 +225,10 @@ impl Parser<'_> {
 
     fn other_text(&mut self, line: &str) -> Result<(), Fault> {
         self.refuse_remnant(line)?;
+        foreign::refuse(&self.cursor, self.is_after_message)?;
+        if self.open_mail.is_some() && foreign::skip_interdiff(&mut self.cursor) {
+            return Ok(());
+        }
         if let Some(subject) = mail::subject(&mut self.cursor) {
             while let Some(header) = self.cursor.peek().filter(|line| is_mail_header(line)) {
                 self.refuse_remnant(header)?;
@@ -223,10 +236,12 @@ impl Parser<'_> {
             }
             let body = mail::body(&mut self.cursor, self.open_mail.is_some());
             self.patch.messages.push(format!("{subject}\n{body}").trim().to_owned());
+            self.is_after_message = true;
             return Ok(());
         }
         if mail::starts_commit(line) {
             self.patch.messages.push(mail::commit_message(&mut self.cursor));
+            self.is_after_message = true;
             return Ok(());
         }
         if mail::starts_mail(line) {
