@@ -20,7 +20,8 @@ pub enum Fate {
     Rejected,
     Accepted,
     Dismissed,
-    /// Muted, reported by a built-in check, or a suggestion on lines that were reviewed before.
+    /// Muted, reported by a built-in check, under a rule that is gone, or a suggestion on lines that
+    /// were reviewed before.
     Unwanted,
     Failed(Failure),
 }
@@ -45,7 +46,10 @@ impl<'a> Review<'a> {
         let is_checked = |built_in: &Finding| {
             built_in.severity >= finding.severity && same_problem(built_in, finding)
         };
-        if self.guidance.settings.mutes(finding.category) || self.built_in.iter().any(is_checked) {
+        if self.guidance.settings.mutes(finding.category)
+            || self.built_in.iter().any(is_checked)
+            || !self.keeps_its_rule(finding)
+        {
             return Screened::Settled(Fate::Unwanted);
         }
         let dismissal = match self.dismissed(finding) {
@@ -54,7 +58,6 @@ impl<'a> Review<'a> {
             Dismissed::No => None,
         };
         match &candidate.standing {
-            Some(standing) if standing.is_settled => Screened::Settled(Fate::Confirmed),
             None if self.is_late_suggestion(finding) => Screened::Settled(Fate::Unwanted),
             _ => Screened::Open { dismissal },
         }
@@ -99,7 +102,11 @@ impl<'a> Review<'a> {
                 Screened::Open { dismissal } => match verdicts.next().flatten() {
                     None => self.by_confidence(&candidate.finding),
                     Some(Ok(verdict)) => self.apply(verdict, &mut candidate.finding, dismissal),
-                    Some(Err(failure)) => Fate::Failed(failure),
+                    Some(Err(failure)) => {
+                        // A dismissal holds until a validator says that things are worse.
+                        candidate.standing.take_if(|_| dismissal.is_some());
+                        Fate::Failed(failure)
+                    }
                 },
             };
             Judged { candidate, heard_as, fate }

@@ -29,7 +29,7 @@ mod tally;
 mod validate;
 mod waves;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
@@ -47,6 +47,7 @@ pub use second_opinion::second_opinion;
 
 use crate::briefs::Reviewer;
 use crate::change::Change;
+use crate::context::seen::Seen;
 use crate::error::Notice;
 use crate::finding::Finding;
 use crate::model::Client;
@@ -76,12 +77,13 @@ pub struct Review<'a> {
     pub derived: Derived,
 }
 
-/// What several steps need, worked out by the first that does.
+/// What the steps work out once, or note for each other.
 #[derive(Default)]
 pub struct Derived {
     opening: OnceCell<String>,
     /// The fallback model, once it has answered.
     fallback: OnceCell<String>,
+    validators_saw: RefCell<Vec<Seen>>,
     earlier_lines: OnceCell<BTreeMap<String, BTreeSet<u32>>>,
     relocated: OnceCell<relocate::Relocated>,
 }

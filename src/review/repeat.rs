@@ -11,6 +11,7 @@ use super::dismissed::Dismissed;
 use super::jobs::Reader;
 use super::read::Reading;
 use super::{Filtered, Outcome, Review, ReviewerRun, ReviewerStatus, coordinate};
+use crate::context::seen::{self, Seen};
 use crate::digest::digest;
 use crate::finding::{Finding, State};
 use crate::model::Client;
@@ -20,10 +21,12 @@ use crate::model::Client;
 struct Conclusion {
     /// For each reviewer, a hash of the cache keys of all that it read.
     readers: BTreeMap<String, String>,
-    /// The ids of the dismissals that applied.
+    /// What the validators were shown besides the diff.
+    seen: Vec<Seen>,
+    /// The ids of the dismissals that it knew of.
     dismissals: BTreeSet<String>,
-    /// The ids of the standing findings that it ruled on.
-    ruled: BTreeSet<String>,
+    /// The standing findings that it ruled on, by id, each with where it had been confirmed.
+    ruled: BTreeMap<String, String>,
     escalated: bool,
     findings: Vec<Finding>,
     hunches: Vec<Finding>,
@@ -46,20 +49,44 @@ impl<'a> Review<'a> {
         let client = self.client?;
         let conclusion: Conclusion = self.recalled(&self.conclusion_key())?;
         let readers = self.all_readers(client, conclusion.escalated);
-        let is_known = |id: &String| {
-            conclusion.ruled.contains(id) || conclusion.findings.iter().any(|one| one.id == *id)
-        };
-        let holds = readers.iter().all(|&reader| {
+        let has_same_work = |&reader: &Reader<'a>| {
             conclusion.readers.get(&reader.reviewer.name) == Some(&self.workload(reader))
-        }) && conclusion.dismissals.is_subset(&self.dismissal_ids())
-            && self.standing().iter().all(|standing| is_known(&standing.finding.id));
+        };
+        let holds = readers.iter().all(has_same_work)
+            && self.knows_standing(&conclusion)
+            && self.knows_dismissals(&conclusion)
+            && conclusion.findings.iter().all(|finding| self.keeps_its_rule(finding))
+            && !seen::still_hold(&*self.change.snapshot, &Vec::from_iter(&conclusion.seen))
+                .contains(&false);
         let readings = holds.then(|| self.read_from_cache(&readers))??;
         Some(Repeat { conclusion, readers, readings })
     }
 
+    /// No other review has since confirmed something more, or something worse.
+    fn knows_standing(&self, conclusion: &Conclusion) -> bool {
+        self.standing().iter().filter_map(|one| one.standing.as_ref()).all(|standing| {
+            let Finding { id, severity, .. } = &standing.finding;
+            conclusion.findings.iter().any(|one| one.id == *id && one.severity >= *severity)
+                || conclusion.ruled.get(id) == Some(&standing.confirmed_in)
+        })
+    }
+
+    /// No dismissal that it applied is withdrawn, and no new one needs a validator.
+    fn knows_dismissals(&self, conclusion: &Conclusion) -> bool {
+        let needs_validator = |finding: &Finding| match self.dismissed(finding) {
+            Dismissed::UnlessWorse(dismissal) => {
+                !conclusion.dismissals.contains(&dismissal.finding.id)
+            }
+            Dismissed::Yes | Dismissed::No => false,
+        };
+        (conclusion.filtered.dismissed == 0
+            || conclusion.dismissals.is_subset(&self.dismissal_ids()))
+            && !conclusion.findings.iter().any(needs_validator)
+    }
+
     /// Adds the conclusion to `outcome`, and gives the ids of the open findings that it closes.
     pub(super) fn repeat(&self, repeat: Repeat, outcome: &mut Outcome) -> BTreeSet<String> {
-        let Repeat { mut conclusion, readers, readings } = repeat;
+        let Repeat { conclusion, readers, readings } = repeat;
         self.tally_readers(&readers, &readings, outcome);
         outcome.conformance = self.conformance(&readings);
         outcome.escalated = conclusion.escalated;
@@ -69,6 +96,7 @@ impl<'a> Review<'a> {
             fixed: 0,
             ..conclusion.filtered
         };
+        let mut closed: BTreeSet<String> = conclusion.ruled.into_keys().collect();
         let mut is_intact = true;
         for (earlier, now) in [
             (conclusion.findings, &mut outcome.findings),
@@ -77,7 +105,7 @@ impl<'a> Review<'a> {
             for mut finding in earlier {
                 if let Dismissed::Yes = self.dismissed(&finding) {
                     outcome.filtered.dismissed += 1;
-                    conclusion.ruled.insert(finding.id);
+                    closed.insert(finding.id);
                     is_intact = false;
                     continue;
                 }
@@ -94,7 +122,7 @@ impl<'a> Review<'a> {
             files: 0,
             cached_files: 0,
         }));
-        conclusion.ruled
+        closed
     }
 
     /// Failures are never kept. `dismissed_checks` were counted before the models' part began.
@@ -111,10 +139,14 @@ impl<'a> Review<'a> {
         }
         let readers = self.all_readers(client, outcome.escalated).into_iter();
         let dismissed = outcome.filtered.dismissed - dismissed_checks;
+        let standing = self.history.open.iter().filter(|open| ruled.contains(&open.finding.id));
         let conclusion = Conclusion {
             readers: readers.map(|one| (one.reviewer.name.clone(), self.workload(one))).collect(),
-            dismissals: if dismissed > 0 { self.dismissal_ids() } else { BTreeSet::new() },
-            ruled: ruled.clone(),
+            seen: self.derived.validators_saw.take(),
+            dismissals: self.dismissal_ids(),
+            ruled: standing
+                .map(|open| (open.finding.id.clone(), open.confirmed_in.clone()))
+                .collect(),
             escalated: outcome.escalated,
             findings: outcome.findings.iter().filter(|one| !one.is_built_in()).cloned().collect(),
             hunches: outcome.hunches.clone(),

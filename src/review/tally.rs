@@ -151,10 +151,11 @@ pub fn tally_fates(mut judged: Vec<Judged>, outcome: &mut Outcome) -> BTreeSet<S
     let mut closed = BTreeSet::new();
     for Judged { candidate: Candidate { mut finding, standing, .. }, fate, .. } in judged {
         closed.extend(standing.as_ref().map(|standing| standing.finding.id.clone()));
+        let was_confirmed = standing.as_ref().is_some_and(|then| !then.confirmed_in.is_empty());
         match fate {
             Fate::Confirmed => add_once(&mut outcome.findings, finding),
             Fate::Hunch => add_once(&mut outcome.hunches, finding),
-            Fate::Rejected if standing.is_some() => outcome.filtered.fixed += 1,
+            Fate::Rejected if was_confirmed => outcome.filtered.fixed += 1,
             Fate::Rejected => outcome.filtered.rejected += 1,
             Fate::Accepted => outcome.filtered.accepted += 1,
             Fate::Dismissed => outcome.filtered.dismissed += 1,

@@ -67,6 +67,10 @@ impl Review<'_> {
             .iter_mut()
             .for_each(|ruling| *ruling = ruling.take().filter(|one| self.still_applies(one)));
         self.forget_stale(&mut rulings, |ruling| &ruling.seen);
+        self.derived
+            .validators_saw
+            .borrow_mut()
+            .extend(rulings.iter().flatten().flat_map(|one| one.seen.clone()));
 
         let open: Vec<usize> =
             (0..cases.len()).filter(|&at| needed[at] && rulings[at].is_none()).collect();
@@ -140,6 +144,7 @@ impl Review<'_> {
         for key in self.ruling_keys(client, case) {
             self.cache.put(&key, &ruling);
         }
+        self.derived.validators_saw.borrow_mut().extend(ruling.seen);
         Ok(ruling.answer)
     }
 

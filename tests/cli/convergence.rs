@@ -180,6 +180,59 @@ fn a_false_claim_does_not_take_a_true_one_on_its_line_with_it() {
     assert_eq!(repo.review(&[], 1)["findings"][0]["title"], "Real");
 }
 
+#[test]
+fn a_verdict_is_asked_again_when_a_rebase_changes_what_it_looked_up() {
+    let repo = Repo::new();
+    repo.given(&[("limits.cfg", "GUARDED\n")]);
+    repo.add_bug(json!({}));
+    repo.model.replies(|request| {
+        let answer = match request.text.contains("Results of look-ups") {
+            false => json!({"lookups": [{"kind": "read", "path": "limits.cfg"}]}),
+            true if request.text.contains("GUARDED") => json!({"verdict": "rejected"}),
+            true => return None,
+        };
+        (request.kind == "verdict").then_some(Reply::Fields(answer))
+    });
+    repo.review(&[], 0);
+    repo.git(&["switch", "-q", "main"]);
+    repo.commit(&[("limits.cfg", "open\n")]);
+    repo.git(&["rebase", "-q", "main", "topic"]);
+    repo.review(&[], 1);
+    assert!(repo.model.prompts("review").is_empty());
+}
+
+#[test]
+fn a_finding_ends_with_the_rule_that_it_quotes() {
+    let repo = Repo::new();
+    repo.given(&[("AGENTS.md", "Never divide.\n")]);
+    repo.add_bug(json!({"rule": "Never divide."}));
+    repo.review(&[], 1);
+    std::fs::remove_file(repo.dir.join("AGENTS.md")).unwrap();
+    assert_eq!(repo.review(&[], 0)["decision"], "approved");
+}
+
+#[test]
+fn an_older_conclusion_does_not_override_a_critical_confirmed_since() {
+    let repo = hooked();
+    repo.add_bug(json!({"severity": "warning"}));
+    repo.review(&[], 0);
+    repo.model.flags("stats.py", BUG, json!({}));
+    repo.review(&["--model", "stronger"], 1);
+    push(&repo, 1);
+}
+
+#[test]
+fn a_dismissal_holds_through_an_outage_and_a_discarded_edit() {
+    let repo = hooked();
+    repo.add_bug(json!({}));
+    push(&repo, 1);
+    repo.write("stats.py", STATS.replace("sum(items)", "sum(items, 0)"));
+    dismiss(&repo, &repo.review(&["--worktree"], 1)["findings"][0]);
+    repo.git(&["checkout", "stats.py"]);
+    repo.model.replies(|request| (request.kind == "verdict").then_some(Reply::Text("no")));
+    push(&repo, 0);
+}
+
 /// Reviewers, validators and the coordinator answer at random, but alike to the same prompt.
 #[test]
 fn whatever_the_models_say_a_rerun_is_free_and_the_same() {
