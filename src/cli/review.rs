@@ -169,6 +169,9 @@ fn deliver(report: &mut Report, args: &ReviewArgs, display: &Display, ui: &Ui) -
         None => ui.print(&report::render(report, format, &ui.stdout_style()))?,
     }
     if !is_read_here {
+        for notice in report.outcome.notices.iter().filter(|notice| !display.has_shown(notice)) {
+            ui.warn(&notice.message);
+        }
         for cause in report.causes() {
             let message = format!("the review is incomplete: {}", cause.reason);
             ui.error(&Error { code: "incomplete", message, hint: cause.hint });

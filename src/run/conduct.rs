@@ -12,8 +12,6 @@ use crate::triage::Mode;
 
 const TIMEOUT_SECONDS: u64 = 600;
 const QUICK_TIMEOUT_SECONDS: u64 = 60;
-/// A change with more files is announced with its cost.
-const LARGE_CHANGE_FILES: usize = 500;
 
 pub fn timeout(settings: &Settings, mode: Mode) -> Duration {
     let usual = if mode == Mode::Quick { QUICK_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
@@ -26,9 +24,7 @@ pub fn announce(review: &Review, notices: &mut Vec<Notice>) {
     let Some(client) = review.client.filter(|_| files > 0) else {
         return;
     };
-    if files > LARGE_CHANGE_FILES {
-        notices.push(notices::large_change(files, &review.preview(Vec::new()).1));
-    }
+    notices.extend(notices::large_change(files, || review.preview(Vec::new()).1));
     review.progress.event(Event::Destination(&notices::destination(client.info())));
     for notice in notices.iter().filter(|notice| notices::comes_first(notice)) {
         review.progress.event(Event::Notice(notice));

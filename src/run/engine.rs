@@ -130,6 +130,7 @@ impl<'a> Engine<'a> {
         };
         let (mut outcome, usage, next_history) = if options.dry_run {
             let (outcome, estimate) = review.preview(gaps);
+            notices.extend(notices::large_change(plan.files.kept.len(), || estimate));
             (outcome, estimate, None)
         } else {
             let repeat = review.find_repeat();

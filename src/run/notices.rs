@@ -6,6 +6,8 @@ use crate::context::conventions;
 use crate::error::Notice;
 use crate::model::{Info, Usage};
 
+/// A change with more files is announced with its cost.
+const LARGE_CHANGE_FILES: usize = 500;
 const SECOND_OPINION: &str = "second_opinion";
 const LARGE_CHANGE: &str = "large_change";
 
@@ -37,13 +39,14 @@ pub fn second_opinion(program: &str, is_there: bool) -> Notice {
     }
 }
 
-pub fn large_change(files: usize, estimate: &Usage) -> Notice {
+pub fn large_change(files: usize, estimate: impl FnOnce() -> Usage) -> Option<Notice> {
+    let estimate = (files > LARGE_CHANGE_FILES).then(estimate)?;
     let cost = estimate.cost_usd.map(|usd| format!(", about ${usd:.2}")).unwrap_or_default();
     let Usage { requests, input_tokens, .. } = estimate;
     let message = format!(
         "{files} files will take at least {requests} requests and {input_tokens} tokens{cost}"
     );
-    Notice::new(LARGE_CHANGE, message)
+    Some(Notice::new(LARGE_CHANGE, message))
 }
 
 /// Says so when the change edits the files that it is judged by.

@@ -186,3 +186,13 @@ fn an_excluded_file_is_neither_related_code_nor_open_to_look_ups() {
     repo.review(&[], 0);
     assert!(repo.model.requests().len() > 1 && !repo.model.sent().contains("TRADE_SECRET"));
 }
+
+#[test]
+fn a_large_change_is_announced_with_its_estimate_on_stderr_too() {
+    let repo = Repo::new();
+    (0..501).for_each(|n| repo.write(format!("d{n}.csv"), "a\n"));
+    repo.commit(&[]);
+    let output = repo.run(&["--dry-run", "--format", "json"]).exits(0);
+    assert_eq!(notices(&output.json()), ["large_change"]);
+    assert!(output.stderr.contains("501 files will take"));
+}
