@@ -40,11 +40,12 @@ fn standing_alone(repo: &Repo) {
 fn a_file_that_no_chosen_reviewer_reads_is_not_called_reviewed() {
     let repo = Repo::new();
     repo.commit(&[("stats.py", STATS), ("README.md", "Words.\n")]);
-    let report = repo.review(&["--ensemble"], 0);
+    let report = repo.review(&["--reviewers", "security"], 0);
     assert_eq!(
         (paths(&report, "reviewed"), &report["files"][0]["reason"]),
         (vec!["stats.py"], &json!("no_reviewer"))
     );
+    assert_eq!(paths(&repo.review(&["--ensemble"], 0), "reviewed").len(), 2);
     assert!(paths(&repo.review(&["--reviewers", "compliance"], 0), "reviewed").is_empty());
 }
 
