@@ -22,7 +22,7 @@ static SOURCE_EXTENSIONS: Words = Words::new(
      kts less lua m mjs ml mli mm mts nim nix php pl pm proto ps1 py pyi pyx r razor rb rs s \
      sass scala scss sh sol sql svelte swift tcl tf ts tsx vb vue zig zsh",
 );
-static PROSE_EXTENSIONS: Words = Words::new("adoc asciidoc markdown md org pod rdoc rst txt");
+static PROSE_EXTENSIONS: Words = Words::new("adoc asciidoc markdown md mdx org pod rdoc rst txt");
 static PROSE_NAMES: Words = Words::new(
     "authors changelog changes contributors copying history licence license news notice readme",
 );
@@ -32,15 +32,17 @@ static DATA_EXTENSIONS: Words = Words::new(
 );
 static TEST_FOLDERS: Words =
     Words::new("__tests__ e2e fixtures spec specs test testdata testing tests testsuite");
-/// Words in a path that mark a data format as instructions to a build, a pipeline or a host.
+/// Words in a file's name that mark a data format as instructions to a build, a pipeline or a host.
 static OPERATIONS_WORDS: Words = Words::new(
-    "action androidmanifest ansible app appsettings appveyor azure bitbucket build buildkite \
-     buildspec cargo chart charts ci circleci cloudbuild cloudformation cmakelists compose \
-     composer config constraints deno dependabot deploy deployment deployments devcontainer \
-     docker drone fly github gitlab gradle helm infra ingress k8s kubernetes kustomization \
-     lefthook manifest manifests netlify package pipeline pipelines playbook playbooks pom \
-     pubspec pyproject requirements serverless settings terraform toolchain travis tsconfig \
-     values vercel workflows wrangler",
+    "action androidmanifest app appsettings azure build buildspec cargo chart ci cloudbuild \
+     cmakelists compose composer config constraints deno deploy deployment docker ingress \
+     kustomization manifest package pipeline pipelines playbook pom pubspec pyproject \
+     requirements serverless settings tsconfig vercel",
+);
+static OPERATIONS_FOLDERS: Words = Words::new(
+    "ansible build chart charts ci cloudformation config deploy deployment deployments docker \
+     gradle helm infra k8s kubernetes manifests pipelines playbooks requirements terraform \
+     workflows",
 );
 
 impl FileClass {
@@ -53,14 +55,9 @@ impl FileClass {
         let lower = path.to_ascii_lowercase();
         let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
         let extension = extension(name);
-        let is_operations = || {
-            let mut words = lower.split(|c: char| !c.is_ascii_alphanumeric());
-            words.any(|word| OPERATIONS_WORDS.contains(word))
-        };
         let in_tests = folders.split('/').any(|folder| TEST_FOLDERS.contains(folder));
         if DATA_EXTENSIONS.contains(extension) || extension == "txt" {
-            let is_table = matches!(extension, "csv" | "tsv" | "psv" | "svg" | "po");
-            match (is_operations() && !is_table, extension) {
+            match (is_operations(folders, name), extension) {
                 (true, _) if in_tests => Self::Tests,
                 (true, _) => Self::Code,
                 (false, "txt") => Self::Docs,
@@ -72,6 +69,21 @@ impl FileClass {
             Self::Tests
         } else {
             Self::Code
+        }
+    }
+}
+
+/// Hidden files, and YAML or TOML in the root, nearly always instruct some tool.
+fn is_operations(folders: &str, name: &str) -> bool {
+    let mut words = name.split(|c: char| !c.is_ascii_alphanumeric());
+    let is_named = words.any(|word| OPERATIONS_WORDS.contains(word));
+    let mut parts = folders.split('/').chain([name]);
+    match extension(name) {
+        "csv" | "tsv" | "psv" | "svg" | "po" => false,
+        "txt" => is_named || folders.ends_with("requirements"),
+        "yaml" | "yml" | "toml" if folders.is_empty() => true,
+        _ => {
+            is_named || parts.any(|part| part.starts_with('.') || OPERATIONS_FOLDERS.contains(part))
         }
     }
 }
@@ -119,6 +131,11 @@ mod tests {
             ("src/latest.rs", Code),
             ("Makefile", Code),
             (".github/workflows/ci.yml", Code),
+            (".semaphore/jobs.yml", Code),
+            ("bitrise.yml", Code),
+            ("charts/web/values.yaml", Code),
+            ("app/locales/en.json", Data),
+            ("docs/deploy/notes.txt", Docs),
             ("package.json", Code),
             ("requirements.txt", Code),
             ("CMakeLists.txt", Code),

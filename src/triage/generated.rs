@@ -4,8 +4,16 @@ use crate::change::{Edit, FileChange, FileClass, Side};
 
 const HEADER_LINES: usize = 5;
 const MARKERS: [&str; 3] = ["@generated", "Code generated", "DO NOT EDIT"];
-const BLOCK_COMMENTS: [(&str, &str); 6] =
-    [("/*", "*/"), ("<!--", "-->"), ("\"\"\"", "\"\"\""), ("(*", "*)"), ("{-", "-}"), ("{#", "#}")];
+const BLOCK_COMMENTS: [(&str, &str); 8] = [
+    ("/*", "*/"),
+    ("<!--", "-->"),
+    ("\"\"\"", "\"\"\""),
+    ("(*", "*)"),
+    ("{-", "-}"),
+    ("{#", "#}"),
+    ("'''", "'''"),
+    ("@*", "*@"),
+];
 const LINE_COMMENTS: [&str; 8] = ["//", "#", "--", ";", "%", "' ", "REM ", ".\\\""];
 
 pub fn is_generated(file: &FileChange) -> bool {
@@ -27,6 +35,7 @@ fn is_migration(path: &str) -> bool {
     };
     let is_migration_script = name.ends_with(".sql")
         && (name.contains("migration")
+            || name.starts_with(|c: char| c.is_ascii_digit())
             || name.starts_with('v') && name.contains("__")
             || name.ends_with(".up.sql")
             || name.ends_with(".down.sql"));
@@ -43,7 +52,9 @@ fn is_marked(file: &FileChange, side: Side) -> bool {
         }
     };
     let comments = comments(&head, FileClass::of(&file.path) == FileClass::Docs);
-    let is_code = |at: usize| comments[at].is_none() && !head[at].trim().is_empty();
+    let is_code = |at: usize| {
+        comments[at].is_none() && !head[at].trim().is_empty() && !head[at].contains("use strict")
+    };
     comments.iter().enumerate().take(HEADER_LINES).any(|(at, comment)| {
         let Some(comment) = comment else { return false };
         let opens_file = !(0..at).any(is_code);
@@ -65,7 +76,12 @@ fn is_marked(file: &FileChange, side: Side) -> bool {
 fn comments<'a>(lines: &[&'a str], is_prose: bool) -> Vec<Option<&'a str>> {
     let mut awaited_end = None;
     let comment_of = |line: &&'a str| {
-        let line = line.trim().trim_start_matches("<?php").trim_start();
+        let after_prolog = line.split_once("?>").filter(|_| line.starts_with("<?xml"));
+        let line = after_prolog
+            .map_or(*line, |(_, rest)| rest)
+            .trim()
+            .trim_start_matches("<?php")
+            .trim_start();
         let opened =
             BLOCK_COMMENTS.iter().find_map(|(start, end)| Some((line.strip_prefix(start)?, *end)));
         if let Some((inside, end)) = awaited_end.map(|end| (line, end)).or(opened) {
@@ -96,6 +112,8 @@ mod tests {
             "/**\n * Licence\n * @generated\n */\n",
             "#!/bin/sh\n# DO NOT EDIT\n",
             "/* eslint-disable */\nlet a;\n",
+            "'use strict';\n/* eslint-disable */\n",
+            "<?xml version='1.0'?><!-- @generated -->\n",
             "/* prettier-ignore */\nlet a;\n",
             "// prettier-ignore\n\nlet a;\n",
         ] {
@@ -122,6 +140,7 @@ mod tests {
     #[test]
     fn migrations_and_newly_marked_files_are_kept() {
         assert!(!added("db/migrations/002.sql", "-- @generated\n"));
+        assert!(!added("drizzle/0001_add.sql", "-- @generated\n"));
         assert!(!added("sql/V2__add.sql", "-- @generated\n"));
         let marked = "// @generated\nlet a;\n";
         assert!(!is_generated(&FileChange::between("a.js", Some("let a;\n"), Some(marked))));
