@@ -15,7 +15,10 @@ pub fn same_problem(a: &Finding, b: &Finding) -> bool {
         (None, None) => true,
         _ => false,
     };
-    a.path == b.path && same_lines && (a.category == b.category || similar_words(a, b))
+    let same_category = a.category == b.category
+        || a.also_filed_as.contains(&b.category)
+        || b.also_filed_as.contains(&a.category);
+    a.path == b.path && same_lines && (same_category || similar_words(a, b))
 }
 
 pub fn similar_words(a: &Finding, b: &Finding) -> bool {

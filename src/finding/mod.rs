@@ -4,6 +4,7 @@ mod grade;
 mod identity;
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,10 @@ pub struct Finding {
     pub removed_at: Option<usize>,
     pub severity: Severity,
     pub category: Category,
+    /// Categories that the coordinator moved it from or folded into it, in which reviewers may
+    /// report it again.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub also_filed_as: BTreeSet<Category>,
     /// From 0 to 100.
     pub confidence: u8,
     pub title: String,

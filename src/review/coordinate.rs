@@ -119,7 +119,9 @@ fn apply(answer: SummaryAnswer, outcome: &mut Outcome) {
         else {
             continue;
         };
-        finding.category = moved.category.unwrap_or(finding.category);
+        if let Some(category) = moved.category.filter(|&new| new != finding.category) {
+            finding.also_filed_as.insert(std::mem::replace(&mut finding.category, category));
+        }
         if let Some(severity) =
             moved.severity.filter(|&new| new.max(finding.severity) < Severity::Critical)
         {
@@ -136,6 +138,9 @@ fn apply(answer: SummaryAnswer, outcome: &mut Outcome) {
             if may_fold(&findings[folded], &findings[kept]) {
                 let other = findings[folded].clone();
                 findings[kept].absorb(&other);
+                if (&other.path, other.lines) == (&findings[kept].path, findings[kept].lines) {
+                    findings[kept].also_filed_as.insert(other.category);
+                }
                 findings.remove(folded);
             }
         }

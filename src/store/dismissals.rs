@@ -1,5 +1,6 @@
 //! Findings that the user or the team has waved through, kept in `dismissed.toml`.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -99,6 +100,8 @@ struct Entry {
     #[serde(deserialize_with = "in_any_case")]
     category: Category,
     #[serde(default)]
+    also_filed_as: BTreeSet<Category>,
+    #[serde(default)]
     found_by: Vec<String>,
     commit: Option<String>,
     #[serde(default)]
@@ -122,6 +125,7 @@ impl Entry {
             lines: self.lines.map(|(start, end)| LineRange { start, end: end.max(start) }),
             severity: self.severity,
             category: self.category,
+            also_filed_as: self.also_filed_as,
             title: self.title,
             problem: self.problem,
             quote: self.quote,
@@ -200,6 +204,7 @@ fn entry(finding: &Finding, reason: Option<&str>, date: &str) -> String {
     };
     let Excerpt { first_line, lines: context } = &finding.excerpt;
     let has_context = !context.is_empty();
+    let others: Vec<_> = finding.also_filed_as.iter().map(|one| quoted(&one.to_string())).collect();
     let fields = [
         ("id", Some(quoted(&finding.id))),
         ("path", Some(quoted(&finding.path))),
@@ -208,6 +213,7 @@ fn entry(finding: &Finding, reason: Option<&str>, date: &str) -> String {
         ("date", Some(date.to_owned())),
         ("severity", Some(quoted(&finding.severity.to_string()))),
         ("category", Some(quoted(&finding.category.to_string()))),
+        ("also_filed_as", (!others.is_empty()).then(|| format!("[{}]", others.join(", ")))),
         ("found_by", Some(format!("[{}]", list(&finding.found_by, ", ")))),
         ("commit", finding.commit.as_deref().map(quoted)),
         ("side", (finding.side == Side::Old).then(|| quoted("old"))),

@@ -234,6 +234,28 @@ fn a_dismissal_holds_through_an_outage_and_a_discarded_edit() {
     push(&repo, 0);
 }
 
+#[test]
+fn dismissing_a_finding_dismisses_what_was_folded_into_it() {
+    let repo = Repo::new();
+    repo.add_bug(json!({}));
+    repo.model.flags(
+        "stats.py",
+        BUG,
+        json!({"category": "release", "title": "Other", "problem": "Unlike."}),
+    );
+    repo.model.replies(|request| {
+        let findings = request.text.lines().filter(|line| line.ends_with(") stats.py:3"));
+        let ids: Vec<&str> = findings.map(|line| &line[..6]).collect();
+        (ids.len() == 2)
+            .then(|| Reply::Fields(json!({"merges": [{"keep": ids[0], "fold": [ids[1]]}]})))
+    });
+    let report = repo.review(&[], 1);
+    assert_eq!(places(&report).len(), 1);
+    dismiss(&repo, &report["findings"][0]);
+    repo.commit(&[("b.py", "b = 1\n")]);
+    assert_eq!(repo.review(&[], 0)["decision"], "approved");
+}
+
 /// Reviewers, validators and the coordinator answer at random, but alike to the same prompt.
 #[test]
 fn whatever_the_models_say_a_rerun_is_free_and_the_same() {
