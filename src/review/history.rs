@@ -128,7 +128,6 @@ impl Review<'_> {
             fingerprint: self.fingerprint.whole().to_owned(),
             complete: outcome.gaps.is_empty(),
             focus: self.guidance.focus.clone(),
-            reviewers: outcome.reviewers.iter().map(|reviewer| reviewer.name.clone()).collect(),
             summary: outcome.summary.clone().unwrap_or_default(),
             findings: outcome.findings.clone(),
             hunches: outcome.hunches.clone(),

@@ -40,7 +40,6 @@ pub struct LastReview {
     pub fingerprint: String,
     pub complete: bool,
     pub focus: Option<String>,
-    pub reviewers: Vec<String>,
     pub summary: String,
     pub findings: Vec<Finding>,
     pub hunches: Vec<Finding>,
