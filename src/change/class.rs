@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 
 use serde::Deserialize;
 
+use super::{extension, file_name};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FileClass {
@@ -93,16 +95,12 @@ pub fn has_source_extension(path: &str) -> bool {
 }
 
 fn has_test_name(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let endings = ["_test", "_tests", "_spec", ".test", ".spec", "-test", "Test", "Tests"];
     stem.starts_with("test_")
         || matches!(stem, "tests" | "conftest")
         || endings.iter().any(|ending| stem.ends_with(ending))
-}
-
-fn extension(path: &str) -> &str {
-    path.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 /// A list that becomes a set on first use, since gathering context sorts every path of a tree.

@@ -3,6 +3,7 @@
 mod class;
 mod file;
 mod hunk;
+mod path;
 mod snapshot;
 mod text;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use class::{FileClass, has_source_extension};
 pub use file::{Content, Edit, FileChange};
 pub use hunk::{Hunk, Line, LineKind, Side};
+pub use path::{extension, file_name, folder_of};
 pub use snapshot::{Entry, MemorySnapshot, Snapshot};
 pub use text::{decode, with_plain_newlines};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 pub use super::plan::Document;
-use crate::change::{FileClass, Snapshot};
+use crate::change::{FileClass, Snapshot, folder_of};
 use crate::error::Notice;
 
 /// Of two files with one text, the earlier name is kept.
@@ -60,10 +60,6 @@ impl Conventions {
 
 pub fn is_name(name: &str) -> bool {
     NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
-}
-
-pub(super) fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// Whether `path` is `prefix` or lies in that folder. Everything lies in `""`.

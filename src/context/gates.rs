@@ -2,8 +2,9 @@
 
 use globset::{GlobBuilder, GlobSet};
 
-use super::conventions::{Conventions, folder_of, is_beneath};
+use super::conventions::{Conventions, is_beneath};
 use super::markdown::{self, Kind, Line, after_label};
+use crate::change::folder_of;
 use crate::error::Notice;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! The languages that have a grammar, and what their nodes mean.
 
+use crate::change::{extension, file_name, folder_of};
+
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
@@ -202,28 +204,10 @@ pub fn is_keyword(word: &str) -> bool {
 pub fn module_name(path: &str) -> &str {
     let stem = stem(path);
     let by_folder = matches!(stem, "__init__" | "index" | "mod") || path.ends_with(".go");
-    if by_folder { folder(path).rsplit('/').next().unwrap_or(stem) } else { stem }
-}
-
-pub fn folder(path: &str) -> &str {
-    last(path, b'/').map_or("", |slash| &path[..slash])
+    if by_folder { folder_of(path).rsplit('/').next().unwrap_or(stem) } else { stem }
 }
 
 fn stem(path: &str) -> &str {
     let name = file_name(path);
     &name[..name.bytes().position(|byte| byte == b'.').unwrap_or(name.len())]
-}
-
-fn extension(path: &str) -> &str {
-    let name = file_name(path);
-    last(name, b'.').map_or("", |dot| &name[dot + 1..])
-}
-
-fn file_name(path: &str) -> &str {
-    last(path, b'/').map_or(path, |slash| &path[slash + 1..])
-}
-
-/// These run for every pair of a name and a file, where `rsplit` costs several times as much.
-fn last(text: &str, byte: u8) -> Option<usize> {
-    text.bytes().rposition(|found| found == byte)
 }

@@ -8,7 +8,7 @@ mod tree;
 
 use std::ops::{Range, RangeInclusive};
 
-pub use language::{Language, family, folder, is_keyword, module_name};
+pub use language::{Language, family, is_keyword, module_name};
 pub use line::{Mention, Shape, indent, is_comment, is_import, is_word_byte, words};
 
 /// Lines count from 1.

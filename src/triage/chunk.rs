@@ -1,6 +1,6 @@
 //! Packs files into requests, and splits those that do not fit. No line is ever left out.
 
-use crate::change::{FileChange, FileClass, Hunk, Line};
+use crate::change::{FileChange, FileClass, Hunk, Line, folder_of};
 
 /// Reviewers miss more as a diff grows, and requests run side by side, so files are packed only
 /// up to about a thousand lines.
@@ -64,10 +64,11 @@ pub fn by_class(files: &[&FileChange], limit: usize) -> Vec<Chunk> {
     let lines: usize = files.iter().map(|file| file.added() + file.removed()).sum();
     let target = limit.min(PACKED_BYTES);
     let mut files = files.to_vec();
-    files.sort_by_cached_key(|file| (FileClass::of(&file.path), folder(file).to_owned()));
+    files.sort_by_cached_key(|file| (FileClass::of(&file.path), folder_of(&file.path).to_owned()));
     pack(&files, limit, |chunk, bytes, next| {
         let Some(last) = chunk.last() else { return false };
-        let leaves_folder = lines > LARGE_CHANGE_LINES && folder(last) != folder(next);
+        let leaves_folder =
+            lines > LARGE_CHANGE_LINES && folder_of(&last.path) != folder_of(&next.path);
         FileClass::of(&last.path) != FileClass::of(&next.path)
             || chunk.len() >= PACKED_FILES
             || bytes + diff_bytes(next) > target
@@ -78,10 +79,6 @@ pub fn by_class(files: &[&FileChange], limit: usize) -> Vec<Chunk> {
 /// As few chunks as fit.
 pub fn together(files: &[&FileChange], limit: usize) -> Vec<Chunk> {
     pack(files, limit, |_, bytes, next| bytes + diff_bytes(next) > limit)
-}
-
-fn folder(file: &FileChange) -> &str {
-    file.path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// `is_full` is given a chunk's files, their bytes and the file that would join them.

@@ -3,10 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::removed::Removed;
-use crate::change::{FileChange, LineKind};
-use crate::syntax::{
-    Kind, Language, Mention, Outline, Shape, folder, is_import, module_name, words,
-};
+use crate::change::{FileChange, LineKind, folder_of};
+use crate::syntax::{Kind, Language, Mention, Outline, Shape, is_import, module_name, words};
 
 /// How far an import statement may run over several lines.
 const IMPORT_LINES: usize = 60;
@@ -123,7 +121,7 @@ impl<'a> Survivor<'a> {
             || match function.language {
                 Language::C | Language::Cpp => !function.is_file_local,
                 Language::Php | Language::Ruby => true,
-                Language::Go => folder(self.path) == folder(home),
+                Language::Go => folder_of(self.path) == folder_of(home),
                 _ => {
                     self.lines.iter().any(|line| is_wildcard(line) && names_module(line, function))
                 }
@@ -135,7 +133,7 @@ impl<'a> Survivor<'a> {
         let home = function.file.path.as_str();
         let imported = || {
             let is_about = |line: &str| words(line).any(|(_, word)| word == module);
-            let in_go = |line: &str| line.trim_end().ends_with(&format!("{}\"", folder(home)));
+            let in_go = |line: &str| line.trim_end().ends_with(&format!("{}\"", folder_of(home)));
             self.lines.iter().any(|line| match function.language {
                 Language::Go => in_go(line),
                 _ => is_import(line) && is_about(line),

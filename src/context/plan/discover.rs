@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Document, WorkPlan, tasks};
-use crate::change::Snapshot;
-use crate::context::conventions::{folder_of, join};
+use crate::change::{Snapshot, folder_of};
+use crate::context::conventions::join;
 use crate::error::{Error, Notice, Result};
 
 const FOLDERS: [&str; 3] = ["", "docs", "plans"];

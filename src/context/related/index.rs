@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use super::clues::Clue;
 use super::nearness::{is_foreign, names};
 use super::source::{Source, hash, stands_alone};
-use crate::change::{FileClass, Snapshot};
-use crate::syntax::{Mention, Shape, family, folder, indent, is_word_byte, module_name};
+use crate::change::{FileClass, Snapshot, folder_of};
+use crate::syntax::{Mention, Shape, family, indent, is_word_byte, module_name};
 
 /// In a larger tree only the nearest files are read, so that the time has a bound.
 const MAX_FILES: usize = 1_200;
@@ -101,7 +101,7 @@ fn worth_reading<'a>(snapshot: &'a dyn Snapshot, origins: &[&Source]) -> Vec<&'a
     let mut viewpoints = origins.to_vec();
     if viewpoints.len() > MAX_VIEWPOINTS {
         viewpoints.sort_by_key(|origin| (family(&origin.path), FileClass::of(&origin.path)));
-        viewpoints.dedup_by_key(|at| (family(&at.path).to_owned(), folder(&at.path).to_owned()));
+        viewpoints.dedup_by_key(|at| (family(&at.path).to_owned(), folder_of(&at.path).to_owned()));
     }
     let families: Vec<&str> = viewpoints.iter().map(|origin| family(&origin.path)).collect();
     let rank = |path: &'a str| {
@@ -109,10 +109,10 @@ fn worth_reading<'a>(snapshot: &'a dyn Snapshot, origins: &[&Source]) -> Vec<&'a
         let is_test = LazyCell::new(|| FileClass::of(path) == FileClass::Tests);
         let kin = viewpoints.iter().zip(&families).filter(|(_, family)| **family == own_family);
         let closeness = kin.filter_map(|(origin, _)| {
-            let parts = folder(&origin.path).split('/').zip(folder(path).split('/'));
+            let parts = folder_of(&origin.path).split('/').zip(folder_of(path).split('/'));
             let shared = parts.take_while(|(a, b)| a == b).count();
             let is_named = names(origin, path);
-            let is_close = is_named || folder(&origin.path) == folder(path);
+            let is_close = is_named || folder_of(&origin.path) == folder_of(path);
             let is_aside = || *is_test || is_foreign(&origin.path, path);
             (is_close || !is_aside()).then_some((is_close, shared))
         });

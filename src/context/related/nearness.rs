@@ -1,8 +1,8 @@
 //! How likely one file is to mean a name that another file has.
 
 use super::source::Source;
-use crate::change::FileClass;
-use crate::syntax::{folder, module_name};
+use crate::change::{FileClass, folder_of};
+use crate::syntax::module_name;
 
 const FOREIGN_FOLDERS: &[&str] = &[
     "3rdparty",
@@ -25,7 +25,7 @@ const FOREIGN_FOLDERS: &[&str] = &[
 
 /// From 0 to 1. `linked` says that one of the files names the other, as an import does.
 pub fn nearness(origin: &str, other: &str, linked: bool) -> f32 {
-    let (own, theirs) = (folder(origin), folder(other));
+    let (own, theirs) = (folder_of(origin), folder_of(other));
     let shared = own.split('/').zip(theirs.split('/')).take_while(|(a, b)| a == b).count();
     let by_place = match (linked, own == theirs) {
         _ if origin == other => return 1.0,
@@ -45,7 +45,7 @@ pub fn is_peripheral(origin: &str, other: &str) -> bool {
 
 /// `other` is among examples or vendored code, and `origin` is not in there with it.
 pub fn is_foreign(origin: &str, other: &str) -> bool {
-    let mut apart = folder(other).split('/').filter(|name| FOREIGN_FOLDERS.contains(name));
+    let mut apart = folder_of(other).split('/').filter(|name| FOREIGN_FOLDERS.contains(name));
     apart.any(|name| !origin.split('/').any(|own| own == name))
 }
 
@@ -53,7 +53,7 @@ pub fn is_foreign(origin: &str, other: &str) -> bool {
 pub fn names(origin: &Source, path: &str) -> bool {
     let (module, own) = (module_name(path), module_name(&origin.path));
     // A header and its source file, or two files of one Go package.
-    if module == own { folder(path) == folder(&origin.path) } else { origin.knows(module) }
+    if module == own { folder_of(path) == folder_of(&origin.path) } else { origin.knows(module) }
 }
 
 /// A name of several words is seldom a library's, or the same by chance.
