@@ -37,6 +37,7 @@ mod push_verdict;
 mod rules;
 mod scope;
 mod settings;
+mod tls;
 mod triage;
 mod usage;
 mod walk;
