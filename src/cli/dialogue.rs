@@ -68,7 +68,6 @@ pub fn wrapped(text: &str, indent: &str, style: &Style) -> String {
     let options = textwrap::Options::new(style.width.min(MAX_WIDTH))
         .initial_indent(indent)
         .subsequent_indent(indent)
-        .word_separator(textwrap::WordSeparator::AsciiSpace)
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .break_words(false);
     textwrap::fill(&plain(text.trim_end()), options) + "\n"

@@ -33,9 +33,8 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
     let (workspace, mut change, request) = match &args.what.pr {
         Some(target) => pull_request::open(target, args, env, ui)
             .map(|(workspace, change, it)| (workspace, change, Some(it)))?,
-        None => {
-            find_change(args, env, can_ask).map(|(workspace, change)| (workspace, change, None))?
-        }
+        None => find_change(args, env, ui, can_ask)
+            .map(|(workspace, change)| (workspace, change, None))?,
     };
     if let Some(path) = &args.intent.description {
         let text = decode(run::read_input("--description", path)?, true).unwrap_or_default();
@@ -56,7 +55,7 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
         report.after_review = run::after_review(&workspace, &report);
     }
     if can_ask {
-        questions::confirm_gates(&mut report.gates);
+        questions::confirm_gates(&mut report.gates, ui)?;
     }
     deliver(&mut report, args, &display, ui)?;
     if let Some((request, change)) = to_post {
@@ -91,7 +90,12 @@ fn options(args: &ReviewArgs, env: &Environment) -> Options {
 }
 
 /// The change, and the workspace with the settings that are to judge it.
-fn find_change(args: &ReviewArgs, env: &Environment, can_ask: bool) -> Result<(Workspace, Change)> {
+fn find_change(
+    args: &ReviewArgs,
+    env: &Environment,
+    ui: &Ui,
+    can_ask: bool,
+) -> Result<(Workspace, Change)> {
     let (what, flags) = (&args.what, args.setting_flags());
     let workspace = match env.is_ci() {
         true => Workspace::open_unjudged(env, flags)?,
@@ -127,7 +131,7 @@ fn find_change(args: &ReviewArgs, env: &Environment, can_ask: bool) -> Result<(W
     };
     let (mut change, untracked) = load(&selection)?;
     if can_ask {
-        selection.include_untracked = questions::files_to_include(&untracked);
+        selection.include_untracked = questions::files_to_include(&untracked, ui)?;
     }
     if !selection.include_untracked.is_empty() {
         change = load(&selection)?.0;

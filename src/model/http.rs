@@ -52,6 +52,9 @@ impl Endpoint {
         let authority = uri.authority().filter(|a| !a.host().is_empty()).ok_or_else(invalid)?;
         let name = authority.host();
         let loopback = is_loopback(name);
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
         let config = Agent::config_builder()
             .proxy(if loopback { None } else { proxy(scheme, name, env)? })
             .max_redirects(0)
@@ -60,7 +63,7 @@ impl Endpoint {
             .max_idle_connections(32)
             .max_idle_connections_per_host(32)
             .user_agent(concat!("git-review/", env!("CARGO_PKG_VERSION")))
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+            .tls_config(tls.build());
         Ok(Self {
             agent: config.build().new_agent(),
             base: format!("{scheme}://{authority}{}", uri.path().trim_end_matches('/')),
