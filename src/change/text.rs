@@ -1,25 +1,15 @@
 //! Turns bytes into text.
 
-use encoding_rs::Encoding;
+use encoding_rs::UTF_8;
 
 /// Git looks this far for a NUL byte before it calls a file text.
 const BINARY_PROBE_BYTES: usize = 8000;
 
-/// Decodes any encoding and drops a byte-order mark. Binary data is `None`, unless `is_text`.
+/// Decodes as the byte-order mark says, else as UTF-8. Binary data is `None`, unless `is_text`.
 pub fn decode(bytes: Vec<u8>, is_text: bool) -> Option<String> {
-    if let Some((encoding, _)) = Encoding::for_bom(&bytes) {
-        let text = encoding.decode_with_bom_removal(&bytes).0;
-        return (is_text || !text.contains('\0')).then(|| text.into_owned());
-    }
-    if !is_text && memchr::memchr(0, &bytes[..bytes.len().min(BINARY_PROBE_BYTES)]).is_some() {
-        return None;
-    }
-    Some(String::from_utf8(bytes).unwrap_or_else(|error| {
-        let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
-        detector.feed(error.as_bytes(), true);
-        let encoding = detector.guess(None, chardetng::Utf8Detection::Deny);
-        encoding.decode_without_bom_handling(error.as_bytes()).0.into_owned()
-    }))
+    let text = UTF_8.decode(&bytes).0;
+    let start = &text.as_bytes()[..text.len().min(BINARY_PROBE_BYTES)];
+    (is_text || memchr::memchr(0, start).is_none()).then(|| text.into_owned())
 }
 
 /// For files that people type. Not for code under review, where git ends a line at `\n` only.
@@ -32,14 +22,10 @@ mod tests {
     use super::decode;
 
     #[test]
-    fn reads_marked_and_legacy_encodings() {
+    fn follows_a_byte_order_mark() {
         let wide = [0xff, 0xfe, b'a', 0, b'\n', 0];
         assert_eq!(decode(wide.to_vec(), false).unwrap(), "a\n");
         assert_eq!(decode(b"\xef\xbb\xbfa".to_vec(), false).unwrap(), "a");
-        assert_eq!(decode(b"# un caf\xe9 noir\n".to_vec(), false).unwrap(), "# un café noir\n");
-        let japanese = "// これは日本語のコメントです\n";
-        let bytes = encoding_rs::SHIFT_JIS.encode(japanese).0.into_owned();
-        assert_eq!(decode(bytes, false).unwrap(), japanese);
     }
 
     #[test]
