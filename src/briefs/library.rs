@@ -40,11 +40,11 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn load(judge: &dyn Snapshot) -> Result<Self> {
+    pub fn load(policy: &dyn Snapshot) -> Result<Self> {
         let mut notices = Vec::new();
-        let mut reviewers = REVIEWERS.load(judge, &mut notices)?;
+        let mut reviewers = REVIEWERS.load(policy, &mut notices)?;
         reviewers.sort_by_key(|reviewer| Reverse(reviewer.importance));
-        let packs = PACKS.load(judge, &mut notices)?;
+        let packs = PACKS.load(policy, &mut notices)?;
         Ok(Self { reviewers, packs, notices })
     }
 
@@ -83,7 +83,7 @@ struct Kind<T, H> {
 }
 
 impl<T, H: DeserializeOwned> Kind<T, H> {
-    fn load(&self, judge: &dyn Snapshot, notices: &mut Vec<Notice>) -> Result<Vec<T>> {
+    fn load(&self, policy: &dyn Snapshot, notices: &mut Vec<Notice>) -> Result<Vec<T>> {
         let mut loaded = BTreeMap::new();
         let mut add = |name: String, path: &str, text: &str| -> Result<()> {
             let parsed = header::parse(path, text, self.keys)?;
@@ -102,8 +102,8 @@ impl<T, H: DeserializeOwned> Kind<T, H> {
                 add(name, &path, file.contents_utf8().unwrap_or_default())?;
             }
         }
-        for (name, path) in self.own_files(judge)? {
-            let text = judge.text(&path).ok_or_else(|| {
+        for (name, path) in self.own_files(policy)? {
+            let text = policy.text(&path).ok_or_else(|| {
                 invalid(format!("{path} cannot be read as text"))
                     .hint("make it a Markdown file inside the repository, or delete it")
             })?;
@@ -113,10 +113,10 @@ impl<T, H: DeserializeOwned> Kind<T, H> {
     }
 
     /// The paths of the repository's own files, by name.
-    fn own_files(&self, judge: &dyn Snapshot) -> Result<BTreeMap<String, String>> {
+    fn own_files(&self, policy: &dyn Snapshot) -> Result<BTreeMap<String, String>> {
         let folder = format!(".git-review/{}s", self.noun);
         let mut files = BTreeMap::new();
-        for file in judge.names_in(&folder) {
+        for file in policy.names_in(&folder) {
             let Some(name) = name_of(&file) else { continue };
             let path = format!("{folder}/{file}");
             let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));

@@ -32,7 +32,7 @@ pub struct Change {
     /// Every file as it is after the change.
     pub snapshot: Arc<dyn Snapshot>,
     /// Where settings, conventions and rules come from: the user's copy, or the base.
-    pub judge: Arc<dyn Snapshot>,
+    pub policy: Arc<dyn Snapshot>,
     pub notices: Vec<Notice>,
 }
 

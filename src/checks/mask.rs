@@ -33,7 +33,7 @@ pub fn mask(change: Change) -> Change {
         messages: change.messages.iter().map(prose).collect(),
         description: change.description.as_ref().map(prose),
         snapshot: wrap(change.snapshot),
-        judge: wrap(change.judge),
+        policy: wrap(change.policy),
         notices: change.notices,
     }
 }
@@ -237,14 +237,14 @@ mod tests {
             messages: vec![token.clone()],
             description: Some(token.clone()),
             snapshot: snapshot.clone(),
-            judge: snapshot,
+            policy: snapshot,
             notices: Vec::new(),
         });
         assert!(!shown(&change.files[0]).contains("plain-words"));
         assert_eq!(change.files[0].added(), 1);
         let placeholder = mask_text(&token);
         assert_eq!([&change.messages[0], &change.description.unwrap()], [&placeholder; 2]);
-        for view in [change.snapshot, change.judge] {
+        for view in [change.snapshot, change.policy] {
             assert_eq!([view.read("values.txt"), view.read("api/.env.local")], [None, None]);
             assert_eq!(view.read("notes.txt").unwrap(), placeholder.as_bytes());
         }

@@ -28,7 +28,7 @@ pub struct Args {
 
 pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     let store = workspace.store();
-    let dismissals = store.dismissals(&*workspace.judge)?;
+    let dismissals = store.dismissals(&*workspace.policy)?;
     let changed_team_file = if args.undo {
         let branch = workspace.repository.as_ref().and_then(Repository::branch);
         undo(args, &store, dismissals, branch.as_deref(), ui)?

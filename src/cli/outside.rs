@@ -23,7 +23,7 @@ pub fn change(what: &WhatArgs, workspace: &Workspace) -> Result<Option<Change>> 
         _ => return Ok(None),
     };
     if workspace.env.is_ci() {
-        change.judge = patch::judge_before(&change);
+        change.policy = patch::policy_before(&change);
     }
     Ok(Some(change))
 }

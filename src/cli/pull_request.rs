@@ -15,7 +15,7 @@ pub fn open(
     env: &Environment,
     ui: &Ui,
 ) -> Result<(Workspace, Change, PullRequest)> {
-    let workspace = Workspace::open_unjudged(env, args.setting_flags())?;
+    let workspace = Workspace::open_without_policy(env, args.setting_flags())?;
     let status = ui.clone();
     let request = PullRequest::open(
         target,
@@ -24,7 +24,7 @@ pub fn open(
         Box::new(move |text| status.status(text)),
     )?;
     let change = request.change(workspace.repository()?)?;
-    Ok((workspace.judged_by(change.judge.clone())?, change, request))
+    Ok((workspace.with_policy(change.policy.clone())?, change, request))
 }
 
 /// The report is out by now, so a failure is only told, and the exit code stays the review's.

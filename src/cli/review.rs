@@ -84,7 +84,7 @@ fn options(args: &ReviewArgs, env: &Environment) -> Options {
         },
         no_cache: args.model.no_cache,
         dry_run: args.model.dry_run,
-        judged_by_base: env.is_ci() || args.what.pr.is_some(),
+        policy_from_base: env.is_ci() || args.what.pr.is_some(),
         ..Options::default()
     }
 }
@@ -98,11 +98,11 @@ fn find_change(
 ) -> Result<(Workspace, Change)> {
     let (what, flags) = (&args.what, args.setting_flags());
     let workspace = match env.is_ci() {
-        true => Workspace::open_unjudged(env, flags)?,
+        true => Workspace::open_without_policy(env, flags)?,
         false => Workspace::open(env, flags)?,
     };
     if let Some(change) = outside::change(what, &workspace)? {
-        return Ok((workspace.judged_by(change.judge.clone())?, change));
+        return Ok((workspace.with_policy(change.policy.clone())?, change));
     }
     let repository = workspace.repository()?.clone();
     let mut selection = Selection {
@@ -119,7 +119,7 @@ fn find_change(
         is_separated: std::env::args_os().any(|word| word == "--"),
         base_flag: what.base.clone(),
         base_setting: workspace.settings().base.clone(),
-        judge_from_base: env.is_ci(),
+        policy_from_base: env.is_ci(),
         include_untracked: Vec::new(),
     };
     let load = |selection: &Selection| -> Result<_> {
@@ -137,7 +137,7 @@ fn find_change(
         change = load(&selection)?.0;
     }
     let workspace =
-        if env.is_ci() { workspace.judged_by(change.judge.clone())? } else { workspace };
+        if env.is_ci() { workspace.with_policy(change.policy.clone())? } else { workspace };
     Ok((workspace, change))
 }
 

@@ -55,7 +55,7 @@ struct AddArgs {
 pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     let store = workspace.store();
     // Read before any question, so that a damaged file does not waste the answers.
-    let rules = store.written_rules(&*workspace.judge)?;
+    let rules = store.written_rules(&*workspace.policy)?;
     match &args.action {
         None | Some(Action::List) => list(&rules, &store, ui)?,
         Some(Action::Add(args)) => add(args, &store, ui)?,

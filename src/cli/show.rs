@@ -15,7 +15,7 @@ pub struct Args {
 
 pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     let store = workspace.store();
-    let dismissals = store.dismissals(&*workspace.judge)?;
+    let dismissals = store.dismissals(&*workspace.policy)?;
     let style = ui.stdout_style();
     ui.print(&match &args.id {
         Some(id) => in_full(find(id, &store.recall(&dismissals))?, &dismissals, &style),

@@ -19,14 +19,14 @@ pub struct Conventions {
 }
 
 impl Conventions {
-    pub fn load(judge: &dyn Snapshot, paths: &[&str]) -> Self {
+    pub fn load(policy: &dyn Snapshot, paths: &[&str]) -> Self {
         let folders: BTreeSet<&str> = paths.iter().flat_map(|path| ancestors(path)).collect();
         let mut conventions = Self::default();
         for folder in folders {
-            let present = judge.names_in(folder);
+            let present = policy.names_in(folder);
             for wanted in NAMES {
                 for name in present.iter().filter(|name| name.eq_ignore_ascii_case(wanted)) {
-                    conventions.add(judge, join(folder, name));
+                    conventions.add(policy, join(folder, name));
                 }
             }
         }
@@ -41,8 +41,8 @@ impl Conventions {
             .collect()
     }
 
-    fn add(&mut self, judge: &dyn Snapshot, path: String) {
-        match read_through_links(judge, &path) {
+    fn add(&mut self, policy: &dyn Snapshot, path: String) {
+        match read_through_links(policy, &path) {
             Ok(text) => {
                 let document = Document::new(path, &text);
                 let repeats = |known: &&Document| known.text.trim() == document.text.trim();
@@ -77,10 +77,10 @@ fn ancestors(path: &str) -> impl Iterator<Item = &str> {
 }
 
 /// In a commit, and in a checkout without symlinks, a link's text is the name of its target.
-fn read_through_links(judge: &dyn Snapshot, path: &str) -> Result<String, String> {
+fn read_through_links(policy: &dyn Snapshot, path: &str) -> Result<String, String> {
     let mut current = path.to_owned();
     for _ in 0..MAX_LINKS {
-        let Some(text) = judge.text(&current) else {
+        let Some(text) = policy.text(&current) else {
             return Err(format!("{current} is not a text file in the repository"));
         };
         let Some(target) = link_target(&text) else { return Ok(text) };

@@ -31,7 +31,7 @@ pub fn change() -> Change {
         messages: Vec::new(),
         description: None,
         snapshot: nothing.clone(),
-        judge: nothing,
+        policy: nothing,
         notices: Vec::new(),
     }
 }

@@ -38,7 +38,7 @@ pub struct Options {
     pub checks_only: bool,
     /// No model can be asked, so what was confirmed before stands as it is.
     pub keeps_standing: bool,
-    pub judged_by_base: bool,
+    pub policy_from_base: bool,
     /// Fail unless an earlier review's conclusion holds.
     pub only_repeats: bool,
     /// In place of the `timeout` setting.
@@ -107,7 +107,7 @@ impl<'a> Engine<'a> {
         let second_opinions = self.second_opinions(client, &plan, &mut notices);
         let history = self.store.history(change.scope.branch.as_deref());
         let dismissals =
-            [self.store.dismissals(&*self.workspace.judge)?, options.dismissals].concat();
+            [self.store.dismissals(&*self.workspace.policy)?, options.dismissals].concat();
         // A key that is missing from a push's environment must not open the gate.
         let keeps_standing =
             options.keeps_standing || self.lacks_model && change.scope.kind == ScopeKind::Push;
@@ -148,7 +148,7 @@ impl<'a> Engine<'a> {
         let paths: Vec<&str> = change.files.iter().flat_map(|file| file.names()).collect();
         let (gates, malformed) = gates::matching(&guidance.conventions, &paths);
         notices.extend(malformed);
-        notices.extend(notices::edited_judge(&change, options.judged_by_base));
+        notices.extend(notices::edited_policy(&change, options.policy_from_base));
         notices.extend(client.and_then(|_| guidance.shortened(&paths, plan.room.material)));
         outcome.notices.splice(..0, notices);
         let mut report = Report {

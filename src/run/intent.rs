@@ -31,7 +31,7 @@ pub fn work_plan(
         PlanChoice::None => return Ok(None),
         // A plan that the change itself brings is not in the base.
         PlanChoice::Slug(slug) => Some(
-            plan::find(slug, &*change.judge)
+            plan::find(slug, &*change.policy)
                 .or_else(|error| plan::find(slug, &*change.snapshot).map_err(|_| error))?,
         ),
         PlanChoice::Epic(id) => Some(epic::find(id, folder)?),

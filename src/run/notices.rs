@@ -50,8 +50,8 @@ pub fn large_change(files: usize, estimate: impl FnOnce() -> Usage) -> Option<No
 }
 
 /// Says so when the change edits the files that it is judged by.
-pub fn edited_judge(change: &Change, from_base: bool) -> Option<Notice> {
-    let is_judge = |path: &&str| {
+pub fn edited_policy(change: &Change, from_base: bool) -> Option<Notice> {
+    let is_policy = |path: &&str| {
         let name = path.rsplit('/').next().unwrap_or(path);
         *path == REPOSITORY_FILE
             || path.starts_with(".git-review/")
@@ -59,7 +59,7 @@ pub fn edited_judge(change: &Change, from_base: bool) -> Option<Notice> {
             || conventions::is_name(name)
     };
     let edited: Vec<&str> =
-        change.files.iter().flat_map(|file| file.names()).filter(is_judge).collect();
+        change.files.iter().flat_map(|file| file.names()).filter(is_policy).collect();
     let copy = if from_base { "the base's copy" } else { "your copy" };
     let message = format!("the change edits {}, and is judged by {copy}", edited.join(", "));
     (!edited.is_empty()).then(|| Notice::new("judge_edited", message))

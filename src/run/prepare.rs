@@ -62,16 +62,16 @@ impl<'a> Engine<'a> {
         notices: &mut Vec<Notice>,
     ) -> Result<Guidance<'a>> {
         let settings = self.workspace.settings();
-        let library = Library::load(&*change.judge)?;
+        let library = Library::load(&*change.policy)?;
         packs::check_choice(&library, &settings.packs)?;
         let paths: Vec<&str> = change.files.iter().flat_map(|file| file.names()).collect();
-        let conventions = Conventions::load(&*change.judge, &paths);
+        let conventions = Conventions::load(&*change.policy, &paths);
         notices.extend(library.notices.iter().chain(&conventions.notices).cloned());
         Ok(Guidance {
             settings,
             library,
             conventions,
-            rules: self.store.rules(&*self.workspace.judge)?,
+            rules: self.store.rules(&*self.workspace.policy)?,
             work_plan: intent::work_plan(&options.plan, self.workspace, change, notices)?,
             focus: options.focus.as_deref().map(|focus| checks::mask_text(focus).into_owned()),
         })

@@ -47,7 +47,7 @@ impl PullRequest {
         let target = Target::Range { base: details.base.clone(), head: details.head.clone() };
         let mut resolved = repository.resolve(&Selection {
             target,
-            judge_from_base: true,
+            policy_from_base: true,
             ..Selection::default()
         })?;
         let scope = &mut resolved.scope;

@@ -99,8 +99,8 @@ impl PendingPush {
     /// Never fails: whatever goes wrong, all that can still be checked is.
     pub fn review(self, env: &Environment, progress: &dyn Progress) -> PushOutcome {
         let refs = self.plan.iter().flat_map(|(_, plan)| &plan.refs);
-        let judge = refs.filter_map(change_of).map(|resolved| resolved.judge.clone()).next();
-        let (mut workspace, bad_settings) = Workspace::salvage(env, judge);
+        let policy = refs.filter_map(change_of).map(|resolved| resolved.policy.clone()).next();
+        let (mut workspace, bad_settings) = Workspace::salvage(env, policy);
         // Or a review of a replacement could be reused for the commit that it stands for.
         if let Ok((repository, _)) = &self.plan {
             workspace.repository = Some(repository.clone());
@@ -212,14 +212,14 @@ impl Run<'_> {
             messages: Vec::new(),
             description: None,
             snapshot: Arc::new(MemorySnapshot::default()),
-            judge: self.workspace.judge.clone(),
+            policy: self.workspace.policy.clone(),
             notices: Vec::new(),
         })
     }
 
     fn options(&self, job: &Job) -> Options {
         Options {
-            judged_by_base: self.workspace.env.is_ci(),
+            policy_from_base: self.workspace.env.is_ci(),
             deadline: Some(self.deadline),
             found_in_history: job.leaks.clone(),
             ..Options::default()

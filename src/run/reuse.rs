@@ -28,5 +28,5 @@ pub fn as_last_reviewed(
     // A file that the push deletes needs no reading if the branch had only just added it.
     let is_covered = push.files.iter().all(|file| has(&file.path) || file.edit == Edit::Deleted);
     let scope = Scope { base: wider.scope.base.clone(), ..scope.clone() };
-    is_covered.then(|| (Change { scope, judge: push.judge.clone(), ..wider }, last.focus))
+    is_covered.then(|| (Change { scope, policy: push.policy.clone(), ..wider }, last.focus))
 }

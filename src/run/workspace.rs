@@ -14,36 +14,36 @@ pub struct Workspace {
     pub repository: Option<Repository>,
     pub config: Config,
     /// Where the repository's settings, conventions and rules come from.
-    pub judge: Arc<dyn Snapshot>,
+    pub policy: Arc<dyn Snapshot>,
     flags: Vec<Flag>,
 }
 
 impl Workspace {
     /// With the repository's settings as they are in the user's copy.
     pub fn open(env: &Environment, flags: Vec<Flag>) -> Result<Self> {
-        let workspace = Self::open_unjudged(env, flags)?;
+        let workspace = Self::open_without_policy(env, flags)?;
         match workspace.repository.as_ref().map(Repository::user_copy) {
-            Some(user_copy) => workspace.judged_by(user_copy),
+            Some(user_copy) => workspace.with_policy(user_copy),
             None => Ok(workspace),
         }
     }
 
     /// Without the repository's settings, for as long as it is not known which copy to trust.
-    pub fn open_unjudged(env: &Environment, flags: Vec<Flag>) -> Result<Self> {
+    pub fn open_without_policy(env: &Environment, flags: Vec<Flag>) -> Result<Self> {
         let repository = Repository::discover(env)?;
-        let judge = Arc::new(MemorySnapshot::default());
-        let config = whole(load(env, repository.as_ref(), &*judge, &flags))?;
-        Ok(Self { env: env.clone(), repository, config, judge, flags })
+        let policy = Arc::new(MemorySnapshot::default());
+        let config = whole(load(env, repository.as_ref(), &*policy, &flags))?;
+        Ok(Self { env: env.clone(), repository, config, policy, flags })
     }
 
     /// For the hook, which must go on: the settings that can be read, and why some could not.
-    pub fn salvage(env: &Environment, judge: Option<Arc<dyn Snapshot>>) -> (Self, Option<Error>) {
+    pub fn salvage(env: &Environment, policy: Option<Arc<dyn Snapshot>>) -> (Self, Option<Error>) {
         let repository = Repository::discover(env).ok().flatten();
-        let judge = judge.or_else(|| repository.as_ref().map(Repository::user_copy));
-        let judge = judge.unwrap_or_else(|| Arc::new(MemorySnapshot::default()));
-        let (mut config, error) = load(env, repository.as_ref(), &*judge, &[]);
+        let policy = policy.or_else(|| repository.as_ref().map(Repository::user_copy));
+        let policy = policy.unwrap_or_else(|| Arc::new(MemorySnapshot::default()));
+        let (mut config, error) = load(env, repository.as_ref(), &*policy, &[]);
         config.settings.timeout = Some(config.settings.hook.timeout);
-        (Self { env: env.clone(), repository, config, judge, flags: Vec::new() }, error)
+        (Self { env: env.clone(), repository, config, policy, flags: Vec::new() }, error)
     }
 
     /// For commands that need a repository but no settings.
@@ -51,9 +51,9 @@ impl Workspace {
         Repository::discover(env)?.ok_or_else(|| not_a_repository(env))
     }
 
-    pub fn judged_by(self, judge: Arc<dyn Snapshot>) -> Result<Self> {
-        let config = whole(load(&self.env, self.repository.as_ref(), &*judge, &self.flags))?;
-        Ok(Self { config, judge, ..self })
+    pub fn with_policy(self, policy: Arc<dyn Snapshot>) -> Result<Self> {
+        let config = whole(load(&self.env, self.repository.as_ref(), &*policy, &self.flags))?;
+        Ok(Self { config, policy, ..self })
     }
 
     pub fn settings(&self) -> &Settings {
@@ -74,13 +74,13 @@ impl Workspace {
 fn load(
     env: &Environment,
     repository: Option<&Repository>,
-    judge: &dyn Snapshot,
+    policy: &dyn Snapshot,
     flags: &[Flag],
 ) -> (Config, Option<Error>) {
     let git = repository.map_or_else(|| Repository::global_settings(env), |it| Ok(it.settings()));
     let (config, error) = Config::salvage(&Sources {
         env,
-        repository_file: team_file(judge, REPOSITORY_FILE).as_deref(),
+        repository_file: team_file(policy, REPOSITORY_FILE).as_deref(),
         checkout_file: repository
             .and_then(|it| team_file(&*it.user_copy(), REPOSITORY_FILE))
             .as_deref(),

@@ -34,14 +34,14 @@ pub struct Dismissal {
 
 impl Store {
     /// The user's own, then the team's.
-    pub fn dismissals(&self, judge: &dyn Snapshot) -> Result<Vec<Dismissal>> {
+    pub fn dismissals(&self, policy: &dyn Snapshot) -> Result<Vec<Dismissal>> {
         let read = |bytes: &[u8], audience| parse(&user_file::text(bytes)?, audience);
         let mut all = Vec::new();
         if let Ok(path) = self.places.personal_dismissals() {
             let personal = read(&user_file::read(&path)?, Audience::Personal);
             all = personal.map_err(|damage| damage.in_file(path.display()))?;
         }
-        let team = read(&team_file(judge, TEAM_FILE).unwrap_or_default(), Audience::Team);
+        let team = read(&team_file(policy, TEAM_FILE).unwrap_or_default(), Audience::Team);
         all.extend(team.map_err(|damage| damage.in_file(TEAM_FILE))?);
         Ok(all)
     }

@@ -161,9 +161,9 @@ impl Places {
 }
 
 /// One of the repository's own files, unmasked. A link to a secret file counts as no file.
-pub fn team_file(judge: &dyn Snapshot, name: &str) -> Option<Vec<u8>> {
-    let is_secret = judge.target(name).is_some_and(|target| is_secret_file(&target));
-    (!is_secret).then(|| judge.read(name))?
+pub fn team_file(policy: &dyn Snapshot, name: &str) -> Option<Vec<u8>> {
+    let is_secret = policy.target(name).is_some_and(|target| is_secret_file(&target));
+    (!is_secret).then(|| policy.read(name))?
 }
 
 /// Follows every link in a path whose end need not exist yet.

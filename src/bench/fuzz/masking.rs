@@ -50,7 +50,7 @@ fn masked(files: Vec<FileChange>) -> Vec<FileChange> {
         messages: Vec::new(),
         description: None,
         snapshot: nothing.clone(),
-        judge: nothing,
+        policy: nothing,
         notices: Vec::new(),
     };
     mask(change).files

@@ -15,7 +15,7 @@ fn findings((path, old, new): (&str, &str, &str), others: &[(&str, &str)]) -> Ve
         messages: Vec::new(),
         description: None,
         snapshot: snapshot.clone(),
-        judge: snapshot,
+        policy: snapshot,
         notices: Vec::new(),
     })
 }

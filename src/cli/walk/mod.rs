@@ -53,7 +53,7 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
         review,
         items: review.recalled(),
         store,
-        user_copy: workspace.judge.clone(),
+        user_copy: workspace.policy.clone(),
         settings: workspace.settings(),
         advisor: Advisor::new(workspace, &store.cache, ui),
         ui,

@@ -19,7 +19,7 @@ fn change(edits: &[(&str, &str, &str)], others: &[(&str, &str)]) -> Change {
         messages: Vec::new(),
         description: None,
         snapshot: snapshot.clone(),
-        judge: snapshot,
+        policy: snapshot,
         notices: Vec::new(),
     }
 }

@@ -22,10 +22,10 @@ pub struct Attributes {
 }
 
 impl Repository {
-    /// Those of each of `paths`, with the `.gitattributes` files taken from `judge`.
+    /// Those of each of `paths`, with the `.gitattributes` files taken from `policy`.
     pub(super) fn attributes(
         &self,
-        judge: &dyn Snapshot,
+        policy: &dyn Snapshot,
         paths: &[&[u8]],
     ) -> Result<Vec<Attributes>> {
         let (mut names, mut buffer) = (MetadataCollection::default(), Vec::new());
@@ -38,7 +38,7 @@ impl Repository {
             .extend(paths.iter().flat_map(|path| path.find_iter("/").map(|slash| &path[..slash])));
         for folder in folders {
             let file = join_path(folder, b".gitattributes");
-            let Some(patterns) = judge.read(&path_text(&file)) else { continue };
+            let Some(patterns) = policy.read(&path_text(&file)) else { continue };
             let (file, root) = (file.to_path_lossy().into_owned(), Some(Path::new("")));
             search
                 .add_patterns_buffer(&patterns, file, root, &mut names, folder.is_empty())

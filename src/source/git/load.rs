@@ -17,7 +17,7 @@ use crate::source::diff::Text;
 
 impl Repository {
     pub fn load(&self, resolved: &Resolved) -> Result<Change> {
-        let Resolved { deltas, whole, judge, .. } = resolved;
+        let Resolved { deltas, whole, policy, .. } = resolved;
         let mut notices = resolved.notices.clone();
         if let Err(error) = self.fetch_missing(deltas.iter().chain(whole).flat_map(Delta::blobs)) {
             let message = format!("This partial clone lacks some of the changed files: {error}");
@@ -27,7 +27,7 @@ impl Repository {
         let changed = pairs.len();
         pairs.extend(whole.iter().map(|delta| Paired { old_path: None, delta: delta.clone() }));
         let paths: Vec<_> = pairs.iter().map(|pair| pair.delta.path.as_slice()).collect();
-        let attributes = self.attributes(&**judge, &paths)?;
+        let attributes = self.attributes(&**policy, &paths)?;
         let mut files: Vec<_> =
             pairs.par_iter().zip(attributes).map(|(pair, it)| self.file(pair, it)).collect();
         files[changed..].iter_mut().for_each(|file| file.edit = Edit::Whole);
@@ -40,7 +40,7 @@ impl Repository {
             messages: messages.collect::<Result<_>>()?,
             description: None,
             snapshot: Arc::new(TreeSnapshot::new(self, resolved.tree, &resolved.overlay)),
-            judge: judge.clone(),
+            policy: policy.clone(),
             notices,
         })
     }

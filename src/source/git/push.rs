@@ -64,7 +64,7 @@ impl Repository {
                 Some((kind, id)) => PushWork::WholeHistory(self.pushed_files(update, kind, id)?),
             };
             if let (PushWork::New(change), true) = (&mut work, self.env().is_ci()) {
-                change.judge_from_base(self);
+                change.policy_from_base(self);
             }
             refs.push(PushedRef { update: update.clone(), work });
         }

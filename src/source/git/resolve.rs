@@ -24,8 +24,8 @@ pub struct Selection {
     pub is_separated: bool,
     pub base_flag: Option<String>,
     pub base_setting: Option<String>,
-    /// So that a change cannot edit its own judge.
-    pub judge_from_base: bool,
+    /// So that a change cannot edit the rules that it is held to.
+    pub policy_from_base: bool,
     /// Forgotten files that the user agreed to add.
     pub include_untracked: Vec<String>,
 }
@@ -70,8 +70,8 @@ impl Repository {
             change.extend(self.additions(&agreed)?);
             change.scope.label += &format!(", with {}", counted(agreed.len(), "untracked file"));
         }
-        if selection.judge_from_base {
-            change.judge_from_base(self);
+        if selection.policy_from_base {
+            change.policy_from_base(self);
         }
         Ok(change)
     }

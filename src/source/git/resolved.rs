@@ -6,7 +6,7 @@ use gix::ObjectId;
 
 use super::Repository;
 use super::delta::{Delta, compose};
-use super::snapshot::TreeJudge;
+use super::snapshot::TreePolicy;
 use crate::change::{Scope, ScopeKind, Snapshot};
 use crate::error::{Notice, Result};
 
@@ -14,7 +14,7 @@ use crate::error::{Notice, Result};
 pub struct Resolved {
     pub scope: Scope,
     /// Where settings, conventions, rules and attributes come from.
-    pub judge: Arc<dyn Snapshot>,
+    pub policy: Arc<dyn Snapshot>,
     pub(super) base_tree: Option<ObjectId>,
     /// With `overlay` on top, every file as it is after the change.
     pub(super) tree: Option<ObjectId>,
@@ -54,7 +54,7 @@ impl Repository {
         let text = |id: Option<ObjectId>| id.map(|id| id.to_string());
         Ok(Resolved {
             scope: Scope { base: text(base), head: text(head), ..Scope::new(kind, label) },
-            judge: self.user_copy(),
+            policy: self.user_copy(),
             base_tree,
             tree,
             overlay: Vec::new(),
@@ -75,7 +75,7 @@ impl Resolved {
         self.overlay.extend(work);
     }
 
-    pub(super) fn judge_from_base(&mut self, repository: &Repository) {
-        self.judge = Arc::new(TreeJudge::new(repository, self.base_tree));
+    pub(super) fn policy_from_base(&mut self, repository: &Repository) {
+        self.policy = Arc::new(TreePolicy::new(repository, self.base_tree));
     }
 }

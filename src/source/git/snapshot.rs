@@ -90,9 +90,9 @@ impl Snapshot for TreeSnapshot {
 
 /// A commit as the source of settings, conventions and rules. Unlike the reviewed snapshot it
 /// follows links that stay inside the tree, and fetches the few files that are asked of it.
-pub struct TreeJudge(TreeSnapshot);
+pub struct TreePolicy(TreeSnapshot);
 
-impl TreeJudge {
+impl TreePolicy {
     pub fn new(repository: &Repository, tree: Option<ObjectId>) -> Self {
         Self(TreeSnapshot::new(repository, tree, &[]))
     }
@@ -124,7 +124,7 @@ impl TreeJudge {
     }
 }
 
-impl Snapshot for TreeJudge {
+impl Snapshot for TreePolicy {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         let (_, item) = self.follow(&path_bytes(path)).filter(|(_, item)| item.is_file())?;
         self.0.repository.object_on_demand(item.id).ok()

@@ -7,7 +7,7 @@ use gix::bstr::ByteSlice;
 
 use super::Repository;
 use super::delta::{path_bytes, path_text};
-use super::snapshot::{TreeJudge, TreeSnapshot};
+use super::snapshot::{TreePolicy, TreeSnapshot};
 use crate::change::{Entry, Snapshot};
 use crate::error::Result;
 
@@ -22,7 +22,7 @@ impl Repository {
                 listing: OnceLock::new(),
                 sparse: OnceLock::new(),
             }),
-            None => Arc::new(TreeJudge::new(self, self.head_tree().ok().flatten())),
+            None => Arc::new(TreePolicy::new(self, self.head_tree().ok().flatten())),
         }
     }
 }
@@ -31,7 +31,7 @@ struct UserCopy {
     repository: Repository,
     root: PathBuf,
     listing: OnceLock<Vec<Entry>>,
-    sparse: OnceLock<Option<TreeJudge>>,
+    sparse: OnceLock<Option<TreePolicy>>,
 }
 
 impl UserCopy {
@@ -49,12 +49,12 @@ impl UserCopy {
     }
 
     /// A rule still holds when a sparse checkout keeps its folder off the disk.
-    fn sparse(&self) -> Option<&TreeJudge> {
+    fn sparse(&self) -> Option<&TreePolicy> {
         let repository = &self.repository;
         let committed = || {
             let is_on =
                 repository.with(|git| git.config_snapshot().boolean("core.sparseCheckout"))?;
-            is_on.then(|| TreeJudge::new(repository, repository.head_tree().ok().flatten()))
+            is_on.then(|| TreePolicy::new(repository, repository.head_tree().ok().flatten()))
         };
         self.sparse.get_or_init(committed).as_ref()
     }

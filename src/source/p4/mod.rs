@@ -79,7 +79,7 @@ pub fn change(changelist: &str, env: &Environment) -> Result<Change> {
         messages: message.into_iter().collect(),
         description: None,
         snapshot: Arc::new(Overlay::new(Arc::new(workspace.synced_only()), &files, &[])),
-        judge: Arc::new(workspace),
+        policy: Arc::new(workspace),
         files,
         notices,
     })

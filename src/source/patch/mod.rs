@@ -29,13 +29,13 @@ pub fn change(bytes: Vec<u8>, name: &str, repository: Option<&Repository>) -> Re
     match repository {
         Some(repository) => {
             let change = change_to(Some(repository.tracked_files()?), bytes, name)?;
-            Ok(Change { judge: repository.user_copy(), ..change })
+            Ok(Change { policy: repository.user_copy(), ..change })
         }
         None => change_to(None, bytes, name),
     }
 }
 
-/// Like [`change`], for any files or none, and with an empty judge.
+/// Like [`change`], for any files or none, and with an empty policy.
 pub fn change_to(tree: Option<Arc<dyn Snapshot>>, bytes: Vec<u8>, name: &str) -> Result<Change> {
     let nothing: Arc<dyn Snapshot> = Arc::new(MemorySnapshot::default());
     let has_tree = tree.is_some();
@@ -53,16 +53,16 @@ pub fn change_to(tree: Option<Arc<dyn Snapshot>>, bytes: Vec<u8>, name: &str) ->
         scope: Scope::new(ScopeKind::Patch, label(name, patch.messages.len())),
         notices: empty.or_else(|| hunks_only(&files).filter(|_| has_tree)).into_iter().collect(),
         snapshot: Arc::new(Overlay::new(tree, &files, &copied)),
-        judge: nothing,
+        policy: nothing,
         files,
         messages: patch.messages,
         description: patch.preamble,
     })
 }
 
-/// The change's judge with the change undone, for a checkout that may already have it applied.
-pub fn judge_before(change: &Change) -> Arc<dyn Snapshot> {
-    Arc::new(Overlay::undoing(change.judge.clone(), &change.files))
+/// The change's policy with the change undone, for a checkout that may already have it applied.
+pub fn policy_before(change: &Change) -> Arc<dyn Snapshot> {
+    Arc::new(Overlay::undoing(change.policy.clone(), &change.files))
 }
 
 /// What is wrong with a patch, and at which of its lines.

@@ -110,24 +110,24 @@ impl Rule {
 
 impl Store {
     /// The rules that a review follows.
-    pub fn rules(&self, judge: &dyn Snapshot) -> Result<Vec<Rule>> {
-        if self.rules_enabled { self.written_rules(judge) } else { Ok(Vec::new()) }
+    pub fn rules(&self, policy: &dyn Snapshot) -> Result<Vec<Rule>> {
+        if self.rules_enabled { self.written_rules(policy) } else { Ok(Vec::new()) }
     }
 
     /// The user's own and then the team's, whether or not rules are switched on.
-    pub fn written_rules(&self, judge: &dyn Snapshot) -> Result<Vec<Rule>> {
+    pub fn written_rules(&self, policy: &dyn Snapshot) -> Result<Vec<Rule>> {
         let mut all = Vec::new();
         if let Ok(path) = self.places.personal_rules() {
-            // A change could edit a tracked file, and must not edit its own judge.
+            // A change could edit a tracked file, and must not edit the rules that it is held to.
             let bytes = match self.places.tracked_name(&path) {
                 Some(name) if name == TEAM_FILE => Vec::new(),
-                Some(name) => team_file(judge, &name).unwrap_or_default(),
+                Some(name) => team_file(policy, &name).unwrap_or_default(),
                 None => user_file::read(&path)?,
             };
             all = Rule::all_in(&bytes, Audience::Personal)
                 .map_err(|it| it.in_file(path.display()))?;
         }
-        let team = Rule::all_in(&team_file(judge, TEAM_FILE).unwrap_or_default(), Audience::Team);
+        let team = Rule::all_in(&team_file(policy, TEAM_FILE).unwrap_or_default(), Audience::Team);
         all.extend(team.map_err(|damage| damage.in_file(TEAM_FILE))?);
         Ok(all)
     }

@@ -16,7 +16,7 @@ fn with_history() -> Scratch {
 fn a_bare_repository_has_ranges_and_no_uncommitted_work() {
     let bare = with_history().cloned("--bare");
     let change = bare.assert_agrees("main..topic", "main topic");
-    assert_eq!(change.judge.text("app.py").unwrap(), "two\n");
+    assert_eq!(change.policy.text("app.py").unwrap(), "two\n");
     assert_eq!(bare.paths("src"), ["src/deep/a.py"]);
     assert_eq!(bare.refusal("--staged").code, "bare_repository");
 }

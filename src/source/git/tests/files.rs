@@ -116,7 +116,7 @@ fn attributes_come_from_the_judge() {
         files.filter(|file| file.generated_by_attribute).map(|file| file.path).collect()
     };
     assert_eq!(marked("*.c"), ["gen/out.c", "vendor/lib.c"]);
-    assert_eq!(marked("judge *.c"), ["vendor/lib.c", "vendor/ours.c"]);
+    assert_eq!(marked("policy *.c"), ["vendor/lib.c", "vendor/ours.c"]);
 }
 
 #[test]

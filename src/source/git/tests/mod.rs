@@ -173,7 +173,7 @@ fn rows(change: &Change) -> Vec<Row> {
     files.map(|it| (it.path.clone(), it.old_path.clone(), it.added(), it.removed())).collect()
 }
 
-/// A command line in brief, where `base=x` is the setting and `judge` is `judge_from_base`.
+/// A command line in brief, where `base=x` is the setting and `policy` is `policy_from_base`.
 fn selection(line: &str) -> Selection {
     let mut selection = Selection::default();
     let mut words = line.split_whitespace().map(str::to_owned);
@@ -185,7 +185,7 @@ fn selection(line: &str) -> Selection {
             "--worktree" => selection.target = Target::Worktree,
             "--base" => selection.base_flag = words.next(),
             "--" => selection.paths.extend(words.by_ref()),
-            "judge" => selection.judge_from_base = true,
+            "policy" => selection.policy_from_base = true,
             _ if word.starts_with("base=") => selection.base_setting = Some(word[5..].to_owned()),
             _ => selection.arguments.push(word),
         }

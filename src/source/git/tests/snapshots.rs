@@ -22,8 +22,8 @@ fn a_work_tree_snapshot_has_no_ignored_file_and_nothing_of_git() {
     assert_eq!(listed, [".gitignore", "app.py", "src/new.py"]);
     check_reads();
 
-    assert_eq!(change.judge.text("local.md").unwrap(), "private\n");
-    assert_eq!(change.judge.list(), change.snapshot.list());
+    assert_eq!(change.policy.text("local.md").unwrap(), "private\n");
+    assert_eq!(change.policy.list(), change.snapshot.list());
     let repository = repo.open();
     assert!(repository.is_ignored("local.md") && !repository.is_ignored("app.py"));
     assert!(repository.is_tracked("app.py") && !repository.is_tracked("src/new.py"));
@@ -43,14 +43,14 @@ fn a_judge_follows_only_links_that_stay_inside() {
     repo.commit("AGENTS.md", "base");
     repo.git("branch -f main");
     repo.commit("AGENTS.md", "edited");
-    for (line, conventions) in [("", "edited"), ("judge", "base")] {
-        let judge = repo.review(line).judge;
-        assert_eq!(judge.text("config/CLAUDE.md").unwrap(), conventions);
-        assert_eq!(judge.text(".git-review/rules.md").unwrap(), "rules");
-        assert_eq!(judge.names_in(".git-review"), ["CLAUDE.md", "rules.md"]);
+    for (line, conventions) in [("", "edited"), ("policy", "base")] {
+        let policy = repo.review(line).policy;
+        assert_eq!(policy.text("config/CLAUDE.md").unwrap(), conventions);
+        assert_eq!(policy.text(".git-review/rules.md").unwrap(), "rules");
+        assert_eq!(policy.names_in(".git-review"), ["CLAUDE.md", "rules.md"]);
         for path in ["out.md", "absolute.md", "git.md", "circle.md", ".git/config", "../outside.md"]
         {
-            assert_eq!(judge.read(path), None, "{path}");
+            assert_eq!(policy.read(path), None, "{path}");
         }
     }
 }

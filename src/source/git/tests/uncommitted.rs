@@ -90,8 +90,8 @@ fn a_sparse_checkout_deletes_nothing() {
         repo.assert_agrees("--staged", "--cached");
         let change = repo.assert_agrees("--uncommitted", "HEAD");
         assert_eq!(change.snapshot.text("far/b.py").unwrap(), "b\n");
-        assert_eq!(change.judge.text("far/deep/AGENTS.md").unwrap(), "rule\n");
-        assert_eq!(change.judge.names_in("far/deep"), ["AGENTS.md"]);
+        assert_eq!(change.policy.text("far/deep/AGENTS.md").unwrap(), "rule\n");
+        assert_eq!(change.policy.names_in("far/deep"), ["AGENTS.md"]);
         assert!(repo.open().is_tracked("far/b.py"));
     }
 }
