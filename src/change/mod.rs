@@ -15,7 +15,7 @@ pub use class::{FileClass, has_source_extension};
 pub use file::{Content, Edit, FileChange};
 pub use hunk::{Hunk, Line, LineKind, Side};
 pub use path::{extension, file_name, folder_of};
-pub use snapshot::{Entry, MemorySnapshot, Snapshot};
+pub use snapshot::{ListedFile, MemorySnapshot, Snapshot};
 pub use text::{decode, with_plain_newlines};
 
 use crate::error::Notice;
@@ -23,7 +23,7 @@ use crate::error::Notice;
 #[derive(Clone)]
 pub struct Change {
     pub scope: Scope,
-    /// Sorted by path.
+    /// TriagedFiles by path.
     pub files: Vec<FileChange>,
     /// Commit messages, oldest first.
     pub messages: Vec<String>,

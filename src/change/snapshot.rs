@@ -8,11 +8,11 @@ pub trait Snapshot: Send + Sync {
     fn read(&self, path: &str) -> Option<Vec<u8>>;
 
     /// Every file, sorted by path. It is worked out on first use.
-    fn list(&self) -> &[Entry];
+    fn list(&self) -> &[ListedFile];
 
     /// The names of the files directly in `folder` (`""` for the root), sorted.
     fn names_in(&self, folder: &str) -> Vec<String> {
-        let in_folder = |entry: &Entry| {
+        let in_folder = |entry: &ListedFile| {
             let (parent, name) = entry.path.rsplit_once('/').unwrap_or(("", &entry.path));
             (parent == folder).then(|| name.to_owned())
         };
@@ -31,7 +31,7 @@ pub trait Snapshot: Send + Sync {
 
     /// Lets `look` see a file's text without the cost of masking, to choose the files worth
     /// reading. Nothing that it sees may be kept or shown: that comes from [`Self::text`].
-    fn glance(&self, path: &str, look: &mut dyn FnMut(&str)) {
+    fn scan_unmasked(&self, path: &str, look: &mut dyn FnMut(&str)) {
         if let Some(text) = self.text(path) {
             look(&text);
         }
@@ -39,7 +39,7 @@ pub trait Snapshot: Send + Sync {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct ListedFile {
     pub path: String,
 }
 
@@ -47,14 +47,14 @@ pub struct Entry {
 #[derive(Default)]
 pub struct MemorySnapshot {
     files: BTreeMap<String, Vec<u8>>,
-    entries: Vec<Entry>,
+    entries: Vec<ListedFile>,
 }
 
 impl MemorySnapshot {
     pub fn new<P: Into<String>, B: Into<Vec<u8>>>(files: impl IntoIterator<Item = (P, B)>) -> Self {
         let files: BTreeMap<String, Vec<u8>> =
             files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect();
-        let entries = files.keys().map(|path| Entry { path: path.clone() }).collect();
+        let entries = files.keys().map(|path| ListedFile { path: path.clone() }).collect();
         Self { files, entries }
     }
 }
@@ -64,7 +64,7 @@ impl Snapshot for MemorySnapshot {
         self.files.get(path).cloned()
     }
 
-    fn list(&self) -> &[Entry] {
+    fn list(&self) -> &[ListedFile] {
         &self.entries
     }
 }

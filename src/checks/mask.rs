@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::paths::{Notation, is_secret_file};
 use super::secrets::{self, Secret};
-use crate::change::{Change, Content, Entry, FileChange, Hunk, Side, Snapshot};
+use crate::change::{Change, Content, FileChange, Hunk, ListedFile, Side, Snapshot};
 
 /// Masks prose or code of no known file.
 pub fn mask_text(text: &str) -> Cow<'_, str> {
@@ -146,7 +146,7 @@ impl Snapshot for Masked {
         self.text(path).map(String::into_bytes)
     }
 
-    fn list(&self) -> &[Entry] {
+    fn list(&self) -> &[ListedFile] {
         self.inner.list()
     }
 
@@ -163,9 +163,9 @@ impl Snapshot for Masked {
         })
     }
 
-    fn glance(&self, path: &str, look: &mut dyn FnMut(&str)) {
+    fn scan_unmasked(&self, path: &str, look: &mut dyn FnMut(&str)) {
         if self.is_readable(path) {
-            self.inner.glance(path, look);
+            self.inner.scan_unmasked(path, look);
         }
     }
 }

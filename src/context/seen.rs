@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lookup::search::{self, Query};
 use super::lookup::{children, exists};
-use super::related::Piece;
+use super::related::Snippet;
 use crate::change::Snapshot;
 use crate::digest::digest;
 
@@ -44,8 +44,8 @@ pub enum Seen {
 }
 
 impl Seen {
-    pub fn of_piece(piece: &Piece) -> Self {
-        Self::of_lines(&piece.path, &piece.text.split_terminator('\n').collect::<Vec<_>>())
+    pub fn of_snippet(snippet: &Snippet) -> Self {
+        Self::of_lines(&snippet.path, &snippet.text.split_terminator('\n').collect::<Vec<_>>())
     }
 
     pub(super) fn of_lines(path: &str, lines: &[&str]) -> Self {
@@ -110,7 +110,7 @@ mod tests {
 
     #[test]
     fn a_piece_holds_when_it_moves_but_not_when_it_changes() {
-        let seen = Seen::of_piece(&Piece {
+        let seen = Seen::of_snippet(&Snippet {
             path: "a.py".into(),
             start_line: 2,
             text: "two\n\nfour\n".into(),

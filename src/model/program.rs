@@ -29,15 +29,15 @@ const REPOSITORY_VARIABLES: &[&str] = &[
     "OLDPWD",
 ];
 
-static LEASHES: Mutex<Vec<Weak<Leash>>> = Mutex::new(Vec::new());
+static LEASHES: Mutex<Vec<Weak<CancelHandle>>> = Mutex::new(Vec::new());
 static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// For just before this process exits: ends every program with the processes that it started,
 /// and lets no other start.
 pub fn stop_programs() {
     EXITING.store(true, Ordering::SeqCst);
-    for leash in lock(&LEASHES).iter().filter_map(Weak::upgrade) {
-        leash.cut();
+    for cancel in lock(&LEASHES).iter().filter_map(Weak::upgrade) {
+        cancel.cut();
     }
 }
 
@@ -47,7 +47,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Lets another thread end the program that a blocking call runs, or is about to run.
 #[derive(Default)]
-pub struct Leash(Mutex<Held>);
+pub struct CancelHandle(Mutex<Held>);
 
 #[derive(Default)]
 enum Held {
@@ -60,8 +60,8 @@ enum Held {
     Cut,
 }
 
-/// Cuts its leash when dropped.
-pub struct Holder(Arc<Leash>);
+/// Cancels the call when dropped.
+pub struct Holder(Arc<CancelHandle>);
 
 impl Drop for Holder {
     fn drop(&mut self) {
@@ -69,13 +69,13 @@ impl Drop for Holder {
     }
 }
 
-impl Leash {
+impl CancelHandle {
     pub fn new() -> (Arc<Self>, Holder) {
-        let leash = Arc::new(Self::default());
+        let cancel = Arc::new(Self::default());
         let mut all = lock(&LEASHES);
         all.retain(|other| other.strong_count() > 0);
-        all.push(Arc::downgrade(&leash));
-        (leash.clone(), Holder(leash))
+        all.push(Arc::downgrade(&cancel));
+        (cancel.clone(), Holder(cancel))
     }
 
     fn spawn(&self, command: &mut Command, scratch: &Path) -> io::Result<Option<Child>> {
@@ -171,9 +171,9 @@ impl Run<'_> {
         Ok(path)
     }
 
-    pub fn finish(mut self, input: &str, leash: &Leash) -> Result<Output, Failure> {
+    pub fn finish(mut self, input: &str, cancel: &CancelHandle) -> Result<Output, Failure> {
         let cannot = |error: io::Error| self.program.cannot("run", &error);
-        let started = leash.spawn(&mut self.command, self.scratch.path()).map_err(cannot)?;
+        let started = cancel.spawn(&mut self.command, self.scratch.path()).map_err(cannot)?;
         let mut child = started.ok_or_else(abandoned)?;
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
@@ -183,7 +183,7 @@ impl Run<'_> {
             let readers = [scope.spawn(|| read(stdout)), scope.spawn(|| read(stderr))];
             let status = child.wait();
             // What it left running would hold the pipes open.
-            let ended_by_itself = leash.cut();
+            let ended_by_itself = cancel.cut();
             let [stdout, stderr] = readers.map(|reader| reader.join().unwrap_or_default());
             let output = Output { status: status.map_err(cannot)?, stdout, stderr };
             ended_by_itself.then_some(output).ok_or_else(abandoned)

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::program::Leash;
+use super::program::CancelHandle;
 use super::usage::Tokens;
 use super::{Failure, Request, outline};
 
 pub trait Provider: Send + Sync {
     /// Sends one request and blocks until it is answered. Retrying is the client's business.
-    fn send(&self, call: &Call) -> Result<Reply, Failure>;
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure>;
 
     /// Checks what can be checked without sending a prompt or spending anything.
     fn check(&self, _model: &str) -> Result<(), Failure> {
@@ -28,7 +28,7 @@ pub struct Call<'a> {
     pub request: &'a Request,
     pub max_output_tokens: usize,
     pub on_first_token: &'a dyn Fn(),
-    pub leash: &'a Leash,
+    pub cancel: &'a CancelHandle,
 }
 
 impl Call<'_> {
@@ -50,7 +50,7 @@ pub fn paragraphs(parts: &[&str]) -> String {
 }
 
 /// A request that the model worked on, and that is therefore billed.
-pub struct Reply {
+pub struct ProviderReply {
     pub text: Result<String, Failure>,
     /// All zero if the provider did not say; the client then estimates.
     pub tokens: Tokens,

@@ -12,14 +12,14 @@ use super::{Failure, Usage};
 
 /// A request's place in the queue. It keeps it when it is retried.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct QueuePosition {
     importance: Reverse<u8>,
     arrival: u64,
 }
 
 #[derive(Clone)]
 pub struct Ticket {
-    pub place: Place,
+    pub place: QueuePosition,
     pub model: String,
     /// What it is expected to cost, in dollars; zero where that is not known.
     pub cost: f64,
@@ -40,14 +40,14 @@ struct Waiter {
 
 #[derive(PartialEq)]
 enum Prefix {
-    Warming(Place),
+    Warming(QueuePosition),
     Warm,
 }
 
 #[derive(Default)]
 struct State {
     arrivals: u64,
-    queue: BTreeMap<Place, Waiter>,
+    queue: BTreeMap<QueuePosition, Waiter>,
     running: Vec<Ticket>,
     breakers: HashMap<String, Breaker>,
     prefixes: HashMap<String, Prefix>,
@@ -71,10 +71,10 @@ impl Scheduler {
         self.state().usage
     }
 
-    pub fn place(&self, importance: u8) -> Place {
+    pub fn place(&self, importance: u8) -> QueuePosition {
         let mut state = self.state();
         state.arrivals += 1;
-        Place { importance: Reverse(importance), arrival: state.arrivals }
+        QueuePosition { importance: Reverse(importance), arrival: state.arrivals }
     }
 
     /// Waits for the ticket's turn.
@@ -100,7 +100,7 @@ impl Scheduler {
     }
 
     /// Records whether an answer, after its one retry, could be read.
-    pub fn judge(&self, model: &str, failure: Option<&Failure>) {
+    pub fn record_answer(&self, model: &str, failure: Option<&Failure>) {
         let mut state = self.state();
         let breaker = self.breaker(&mut state.breakers, model);
         match failure {

@@ -10,7 +10,7 @@ use super::{Review, prompt};
 use crate::briefs::{Material, Reviewer, brief_for};
 use crate::change::{FileChange, FileClass};
 use crate::context::lookup::Lookup;
-use crate::context::related::{self, Piece, Wanted};
+use crate::context::related::{self, Snippet, Wanted};
 use crate::context::seen::{self, Seen};
 use crate::digest::digest;
 use crate::model::Client;
@@ -49,7 +49,7 @@ pub struct Hit<'a> {
 pub struct Job<'a> {
     pub readers: Vec<Reader<'a>>,
     pub files: Rc<[FileChange]>,
-    pub pieces: Rc<[Piece]>,
+    pub snippets: Rc<[Snippet]>,
     /// Another job starts with the same text.
     pub shares_prefix: bool,
 }
@@ -204,7 +204,7 @@ impl<'a> Review<'a> {
                 None => jobs.push(Job {
                     readers: vec![reader],
                     files: files.clone(),
-                    pieces: Rc::default(),
+                    snippets: Rc::default(),
                     shares_prefix: false,
                 }),
             }
@@ -233,10 +233,10 @@ impl<'a> Review<'a> {
             }
         }
         let gathered = self.gather(sets.iter().map(|(files, _)| &**files));
-        for ((_, jobs), pieces) in sets.into_iter().zip(gathered) {
-            let (pieces, shares_prefix) = (Rc::<[Piece]>::from(pieces), jobs.len() > 1);
+        for ((_, jobs), snippets) in sets.into_iter().zip(gathered) {
+            let (snippets, shares_prefix) = (Rc::<[Snippet]>::from(snippets), jobs.len() > 1);
             for job in jobs {
-                (job.pieces, job.shares_prefix) = (pieces.clone(), shares_prefix);
+                (job.snippets, job.shares_prefix) = (snippets.clone(), shares_prefix);
             }
         }
     }
@@ -244,7 +244,7 @@ impl<'a> Review<'a> {
     pub(super) fn gather<'f>(
         &self,
         sets: impl Iterator<Item = &'f [FileChange]>,
-    ) -> Vec<Vec<Piece>> {
+    ) -> Vec<Vec<Snippet>> {
         let budget = |files| related::default_budget(files).min(self.plan.room.context);
         let wanted: Vec<_> =
             sets.map(|files| Wanted { files, budget_bytes: budget(files) }).collect();

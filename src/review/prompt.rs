@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use crate::briefs::Reviewer;
 use crate::change::{Change, Edit, FileChange, LineKind, Side};
-use crate::context::related::{self, Piece};
+use crate::context::related::{self, Snippet};
 use crate::digest::digest;
 use crate::triage::Plan;
 
@@ -112,8 +112,8 @@ pub fn diffs(heading: &str, files: &[FileChange]) -> String {
     section(heading, &text)
 }
 
-pub fn related_code(pieces: &[&Piece]) -> String {
-    section("Related code", &related::render(pieces))
+pub fn related_code(snippets: &[&Snippet]) -> String {
+    section("Related code", &related::render(snippets))
 }
 
 pub fn briefs(reviewers: &[&Reviewer]) -> String {

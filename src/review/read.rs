@@ -12,7 +12,7 @@ use super::rounds::Concluded;
 use super::{Event, Review, Stage, prompt, schema};
 use crate::briefs::{Material, Reviewer};
 use crate::change::FileChange;
-use crate::context::related::Piece;
+use crate::context::related::Snippet;
 use crate::context::seen::Seen;
 use crate::finding::Severity;
 use crate::model::{Failure, FailureKind, Request};
@@ -96,8 +96,8 @@ impl<'a> Review<'a> {
         }
         let Some(halves) = halve(&job.files) else {
             // Only the related code is left to give way.
-            if failure.kind == FailureKind::Overflow && !job.pieces.is_empty() {
-                let bare = Job { pieces: Rc::default(), ..job.clone() };
+            if failure.kind == FailureKind::Overflow && !job.snippets.is_empty() {
+                let bare = Job { snippets: Rc::default(), ..job.clone() };
                 return Box::pin(self.read_or_halve(&bare, wave, 0)).await;
             }
             return vec![Err(failure); job.files.len()];
@@ -156,7 +156,7 @@ impl<'a> Review<'a> {
         let shared = if first.is_second_opinion {
             prompt::bare_overview(self.change, self.plan) + &diff
         } else {
-            let related = prompt::related_code(&job.pieces.iter().collect::<Vec<_>>());
+            let related = prompt::related_code(&job.snippets.iter().collect::<Vec<_>>());
             [self.opening(), &self.guidance.accepted(&job.files), &diff, &related].concat()
         };
         let mut tail = self.guidance.material(&reviewers, &job.files, self.plan.room.material);
@@ -194,17 +194,22 @@ impl Job<'_> {
     }
 
     fn narrowed(&self, files: Vec<FileChange>) -> Self {
-        let serves = |piece: &&Piece| files.iter().any(|file| piece.serves.contains(&file.path));
-        let pieces = self.pieces.iter().filter(serves).cloned().collect();
-        Self { readers: self.readers.clone(), files: files.into(), pieces, shares_prefix: false }
+        let serves =
+            |snippet: &&Snippet| files.iter().any(|file| snippet.serves.contains(&file.path));
+        let snippets = self.snippets.iter().filter(serves).cloned().collect();
+        Self { readers: self.readers.clone(), files: files.into(), snippets, shares_prefix: false }
     }
 
     /// Shares an answer out among the files. What names none of them goes with the first.
     fn file_results(&self, concluded: Concluded<ReviewAnswer>) -> Vec<FileResult> {
         let entry_for = |file: &FileChange| {
-            let pieces = self.pieces.iter().filter(|piece| piece.serves.contains(&file.path));
+            let snippets =
+                self.snippets.iter().filter(|snippet| snippet.serves.contains(&file.path));
             Entry {
-                seen: pieces.map(Seen::of_piece).chain(concluded.seen.iter().cloned()).collect(),
+                seen: snippets
+                    .map(Seen::of_snippet)
+                    .chain(concluded.seen.iter().cloned())
+                    .collect(),
                 lookups: concluded.lookups.clone(),
                 combined: self.readers.len() > 1,
                 ..Entry::default()

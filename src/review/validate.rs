@@ -9,7 +9,7 @@ use super::rounds::Concluded;
 use super::{Event, Review, Stage, prompt, schema};
 use crate::change::{FileChange, FileClass, Hunk, Line, Side};
 use crate::checks::mask_text;
-use crate::context::related::Piece;
+use crate::context::related::Snippet;
 use crate::context::seen::Seen;
 use crate::digest::digest;
 use crate::finding::{Finding, Severity};
@@ -76,9 +76,13 @@ impl Review<'_> {
             (0..cases.len()).filter(|&at| needed[at] && rulings[at].is_none()).collect();
         let near: Vec<Vec<FileChange>> =
             open.iter().map(|&at| self.diff_near(&cases[at].candidate.finding)).collect();
-        let pieces = self.gather(near.iter().map(Vec::as_slice));
-        let hearings = open.iter().zip(&near).zip(&pieces).map(|((&at, near), pieces)| {
-            self.hear(client, &cases[at], self.evidence(&cases[at].candidate.finding, near, pieces))
+        let snippets = self.gather(near.iter().map(Vec::as_slice));
+        let hearings = open.iter().zip(&near).zip(&snippets).map(|((&at, near), snippets)| {
+            self.hear(
+                client,
+                &cases[at],
+                self.evidence(&cases[at].candidate.finding, near, snippets),
+            )
         });
         let heard = join_all(hearings).await;
 
@@ -252,7 +256,7 @@ impl Review<'_> {
         vec![views.find(|view| diff_bytes(view) <= limit).unwrap_or_else(|| within(0))]
     }
 
-    fn evidence(&self, finding: &Finding, near: &[FileChange], pieces: &[Piece]) -> Evidence {
+    fn evidence(&self, finding: &Finding, near: &[FileChange], snippets: &[Snippet]) -> Evidence {
         let own_bytes: usize = near.iter().map(diff_bytes).sum();
         let others = self.other_diffs(
             near,
@@ -263,7 +267,7 @@ impl Review<'_> {
             &self.guidance.accepted_for(finding, near),
             &prompt::diffs("The diff of the file", near),
             &prompt::diffs("Some other files of the change", &others),
-            &prompt::related_code(&pieces.iter().collect::<Vec<_>>()),
+            &prompt::related_code(&snippets.iter().collect::<Vec<_>>()),
         ];
         let fingerprinted = |file: FileChange| {
             let fingerprint = self.fingerprint.of_file(&file.path).to_owned();
@@ -271,7 +275,7 @@ impl Review<'_> {
         };
         Evidence {
             text: text.concat(),
-            seen: pieces.iter().map(Seen::of_piece).collect(),
+            seen: snippets.iter().map(Seen::of_snippet).collect(),
             others: others.into_iter().map(fingerprinted).collect(),
         }
     }

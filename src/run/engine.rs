@@ -15,7 +15,7 @@ use crate::model::Client;
 use crate::report::{FileSummary, Report};
 use crate::review::{self, Fingerprint, Progress, Review};
 use crate::store::{Dismissal, History, Store};
-use crate::triage::{self, Excluded, Mode, Sorted};
+use crate::triage::{self, Excluded, Mode, TriagedFiles};
 
 /// Reviews changes. One engine has one budget and one breaker, however many it reviews.
 pub struct Engine<'a> {
@@ -196,7 +196,7 @@ pub(super) fn with_history(mut findings: Vec<Finding>, in_history: &[Finding]) -
     findings
 }
 
-fn summaries(change: &Change, files: &Sorted) -> Vec<FileSummary> {
+fn summaries(change: &Change, files: &TriagedFiles) -> Vec<FileSummary> {
     let summary = |file: &FileChange| FileSummary {
         path: file.path.clone(),
         old_path: file.old_path.clone(),

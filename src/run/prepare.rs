@@ -10,7 +10,7 @@ use crate::error::{Notice, Result};
 use crate::finding::{Finding, Severity};
 use crate::model::Client;
 use crate::review::{self, Gap, Guidance};
-use crate::triage::{Depth, Mode, Plan, Room, Sorted};
+use crate::triage::{Depth, Mode, Plan, PromptBudget, TriagedFiles};
 
 /// The window that chunks are sized for when no model will read them.
 const NOMINAL_WINDOW_TOKENS: usize = 128_000;
@@ -19,10 +19,10 @@ impl<'a> Engine<'a> {
     /// The files for the reviewers, and the gaps left by those that they cannot have.
     pub(super) fn limit<'c>(
         &self,
-        mut files: Sorted<'c>,
+        mut files: TriagedFiles<'c>,
         options: &Options,
         built_in: &[Finding],
-    ) -> Result<(Sorted<'c>, Vec<Gap>)> {
+    ) -> Result<(TriagedFiles<'c>, Vec<Gap>)> {
         let settings = self.workspace.settings();
         let mut gaps = Vec::new();
         let has_model = self.client.is_some() && !options.checks_only;
@@ -79,7 +79,7 @@ impl<'a> Engine<'a> {
 
     pub(super) fn plan<'c>(
         &self,
-        files: Sorted<'c>,
+        files: TriagedFiles<'c>,
         guidance: &Guidance,
         options: &Options,
     ) -> Result<Plan<'c>> {
@@ -96,7 +96,7 @@ impl<'a> Engine<'a> {
         });
         let combines = info.is_some_and(|info| info.combine);
         Plan::new(files, depth, &guidance.library, |roster| {
-            Room::new(tokens, review::instruction_bytes(roster, combines))
+            PromptBudget::new(tokens, review::instruction_bytes(roster, combines))
         })
     }
 

@@ -26,7 +26,7 @@ pub struct Chunk {
 
 /// How many bytes of one request each of its parts may take.
 #[derive(Clone, Copy, Debug)]
-pub struct Room {
+pub struct PromptBudget {
     pub diff: usize,
     pub context: usize,
     pub lookups: usize,
@@ -36,7 +36,7 @@ pub struct Room {
     pub overview: usize,
 }
 
-impl Room {
+impl PromptBudget {
     /// Shares out a window of `input_tokens`, of which `instruction_bytes` are taken.
     pub fn new(input_tokens: usize, instruction_bytes: usize) -> Self {
         let free = input_tokens.saturating_mul(BYTES_PER_TOKEN).saturating_sub(instruction_bytes);

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::change::{Entry, Snapshot};
+use crate::change::{ListedFile, Snapshot};
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
@@ -47,7 +47,7 @@ impl Excluded {
 struct Without {
     inner: Arc<dyn Snapshot>,
     excluded: Excluded,
-    entries: OnceLock<Vec<Entry>>,
+    entries: OnceLock<Vec<ListedFile>>,
 }
 
 impl Snapshot for Without {
@@ -55,8 +55,8 @@ impl Snapshot for Without {
         self.text(path).map(String::into_bytes)
     }
 
-    fn list(&self) -> &[Entry] {
-        let is_kept = |entry: &&Entry| !self.excluded.contains(&entry.path);
+    fn list(&self) -> &[ListedFile] {
+        let is_kept = |entry: &&ListedFile| !self.excluded.contains(&entry.path);
         self.entries.get_or_init(|| self.inner.list().iter().filter(is_kept).cloned().collect())
     }
 
@@ -64,9 +64,9 @@ impl Snapshot for Without {
         if self.excluded.contains(path) { None } else { self.inner.text(path) }
     }
 
-    fn glance(&self, path: &str, look: &mut dyn FnMut(&str)) {
+    fn scan_unmasked(&self, path: &str, look: &mut dyn FnMut(&str)) {
         if !self.excluded.contains(path) {
-            self.inner.glance(path, look);
+            self.inner.scan_unmasked(path, look);
         }
     }
 }

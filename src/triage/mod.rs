@@ -9,7 +9,7 @@ mod tier;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use chunk::{Chunk, Room, diff_bytes, halve};
+pub use chunk::{Chunk, PromptBudget, diff_bytes, halve};
 pub use excluded::Excluded;
 pub use filter::SkipReason;
 pub use roster::{Depth, GENERALIST, Mode};
@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 const MAX_QUICK_FILES: usize = 10;
 
 /// A change's files, sorted by whether a reviewer can and should read them.
-pub struct Sorted<'a> {
+pub struct TriagedFiles<'a> {
     pub kept: Vec<&'a FileChange>,
     pub skipped: BTreeMap<String, SkipReason>,
     /// Files that should be read and cannot be, each with the reason.
@@ -32,7 +32,7 @@ pub struct Sorted<'a> {
 
 /// What a review will do.
 pub struct Plan<'a> {
-    pub files: Sorted<'a>,
+    pub files: TriagedFiles<'a>,
     pub mode: Mode,
     pub tier: Tier,
     /// Every file is flat data, prose or an inert asset.
@@ -41,12 +41,13 @@ pub struct Plan<'a> {
     /// Those that a critical candidate would start.
     pub reserve: Vec<Reviewer>,
     ruled: BTreeSet<String>,
-    pub room: Room,
+    pub room: PromptBudget,
     pub chunks: Vec<Chunk>,
 }
 
-pub fn sort<'a>(change: &'a Change, excluded: &Excluded) -> Sorted<'a> {
-    let mut sorted = Sorted { kept: Vec::new(), skipped: BTreeMap::new(), unreadable: Vec::new() };
+pub fn sort<'a>(change: &'a Change, excluded: &Excluded) -> TriagedFiles<'a> {
+    let mut sorted =
+        TriagedFiles { kept: Vec::new(), skipped: BTreeMap::new(), unreadable: Vec::new() };
     for file in &change.files {
         if let Some(reason) = filter::skip_reason(file, excluded) {
             sorted.skipped.insert(file.path.clone(), reason);
@@ -59,7 +60,7 @@ pub fn sort<'a>(change: &'a Change, excluded: &Excluded) -> Sorted<'a> {
     sorted
 }
 
-impl<'a> Sorted<'a> {
+impl<'a> TriagedFiles<'a> {
     /// Applies the limits on what a model is sent. The built-in checks have none.
     pub fn limit(&mut self, mode: Mode, settings: &Settings) -> Result<()> {
         let count = self.kept.len();
@@ -98,10 +99,10 @@ fn size(file: &FileChange) -> usize {
 impl<'a> Plan<'a> {
     /// `room_for` says how much fits in a request beside the briefs of these reviewers.
     pub fn new(
-        files: Sorted<'a>,
+        files: TriagedFiles<'a>,
         depth: Depth,
         library: &Library,
-        room_for: impl FnOnce(&[Reviewer]) -> Room,
+        room_for: impl FnOnce(&[Reviewer]) -> PromptBudget,
     ) -> Result<Self> {
         let tier = if depth.mode == Mode::Thorough { Tier::Full } else { tier::of(&files) };
         let is_inert = |file: &&FileChange| FileClass::of(&file.path).is_inert();

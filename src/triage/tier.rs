@@ -1,6 +1,6 @@
 //! How much attention a change needs, from its size and its paths.
 
-use super::{SkipReason, Sorted};
+use super::{SkipReason, TriagedFiles};
 use crate::briefs::Tier;
 
 const MAX_SMALL_FILES: usize = 20;
@@ -24,7 +24,7 @@ const SENSITIVE_WORDS: [&str; 14] = [
 ];
 const SENSITIVE_ENDINGS: [&str; 3] = ["auth", "tls", "ssl"];
 
-pub fn of(files: &Sorted) -> Tier {
+pub fn of(files: &TriagedFiles) -> Tier {
     let is_sensitive = files.kept.iter().flat_map(|file| file.names()).any(is_sensitive)
         || files.skipped.values().any(|&reason| reason == SkipReason::SecretFile);
     match files.lines() {

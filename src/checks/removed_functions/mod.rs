@@ -63,7 +63,7 @@ fn mentioning<'a>(change: &'a Change, removed: &[Removed]) -> Vec<(&'a str, Vec<
     let families: BTreeSet<&str> = removed.iter().map(|gone| family(&gone.file.path)).collect();
     let scan = |path: &'a str| {
         let mut defines: BTreeMap<usize, bool> = BTreeMap::new();
-        change.snapshot.glance(path, &mut |text| {
+        change.snapshot.scan_unmasked(path, &mut |text| {
             for found in finder.find_overlapping_iter(text) {
                 let (index, at) =
                     (found.pattern().as_usize(), Mention::at(text, found.start(), found.end()));

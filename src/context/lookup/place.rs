@@ -1,6 +1,6 @@
 //! Works out what the path in a look-up names.
 
-use crate::change::{Entry, Snapshot};
+use crate::change::{ListedFile, Snapshot};
 use crate::checks::is_secret_file;
 
 pub enum Place {
@@ -43,7 +43,7 @@ pub fn exists(snapshot: &dyn Snapshot, path: &str) -> bool {
 /// The names in a folder, those of folders ending in `/`.
 pub fn children<'a>(snapshot: &'a dyn Snapshot, folder: &str) -> Vec<&'a str> {
     let skip = if folder.is_empty() { 0 } else { folder.len() + 1 };
-    let child = |entry: &'a Entry| entry.path[skip..].split_inclusive('/').next();
+    let child = |entry: &'a ListedFile| entry.path[skip..].split_inclusive('/').next();
     let mut names: Vec<&str> = beneath(snapshot, folder).iter().filter_map(child).collect();
     names.dedup();
     names
@@ -54,7 +54,7 @@ pub fn explain_missing(snapshot: &dyn Snapshot, path: &str) -> String {
     const ALIKE: f64 = 0.7;
     let name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_lowercase();
     let wanted = name(path);
-    let likeness = |entry: &Entry| {
+    let likeness = |entry: &ListedFile| {
         let by_name = strsim::normalized_damerau_levenshtein(&wanted, &name(&entry.path));
         (by_name >= ALIKE).then(|| 2.0 * by_name + strsim::sorensen_dice(path, &entry.path))
     };
@@ -74,7 +74,7 @@ fn is_file(snapshot: &dyn Snapshot, path: &str) -> bool {
     snapshot.list().binary_search_by(|entry| entry.path.as_str().cmp(path)).is_ok()
 }
 
-fn beneath<'a>(snapshot: &'a dyn Snapshot, folder: &str) -> &'a [Entry] {
+fn beneath<'a>(snapshot: &'a dyn Snapshot, folder: &str) -> &'a [ListedFile] {
     let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
     let all = snapshot.list();
     let from = &all[all.partition_point(|entry| entry.path < prefix)..];

@@ -93,7 +93,7 @@ fn in_file(snapshot: &dyn Snapshot, path: &str, searchers: &[Searcher]) -> Vec<(
         searchers.iter().enumerate().filter(|(_, s)| s.covers(path)).collect();
     let mut promising = false;
     if !hopeful.is_empty() {
-        snapshot.glance(path, &mut |text| {
+        snapshot.scan_unmasked(path, &mut |text| {
             hopeful.retain(|(_, searcher)| searcher.may_match(text));
             promising = !hopeful.is_empty();
         });

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::change::{Entry, MemorySnapshot};
+use crate::change::{ListedFile, MemorySnapshot};
 use crate::context::seen::still_hold;
 
 const FILES: [(&str, &str); 6] = [
@@ -78,11 +78,11 @@ fn a_search_cannot_confirm_a_guess_at_masked_text() {
         fn read(&self, _: &str) -> Option<Vec<u8>> {
             Some(b"key = [masked]\n".to_vec())
         }
-        fn list(&self) -> &[Entry] {
+        fn list(&self) -> &[ListedFile] {
             self.0.list()
         }
-        fn glance(&self, path: &str, look: &mut dyn FnMut(&str)) {
-            self.0.glance(path, look);
+        fn scan_unmasked(&self, path: &str, look: &mut dyn FnMut(&str)) {
+            self.0.scan_unmasked(path, look);
         }
     }
     let snapshot = Masked(MemorySnapshot::new([("a.py", "key = right\n")]));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use super::offers::Offer;
 use super::shown::Shown;
-use super::{Piece, render};
+use super::{Snippet, render};
 use crate::context::listing::line_cost;
 
 /// Added to every offer's size, since many scraps are harder to read than one passage.
@@ -29,7 +29,7 @@ struct Basket<'a> {
     headings: BTreeSet<(&'a str, &'a str)>,
 }
 
-pub fn fit(mut offers: Vec<Offer>, shown: &Shown, budget: usize) -> Vec<Piece> {
+pub fn fit(mut offers: Vec<Offer>, shown: &Shown, budget: usize) -> Vec<Snippet> {
     offers.sort_by(|a, b| b.value.total_cmp(&a.value));
     let bids = bids(&offers, shown, budget);
     let mut basket = Basket::default();
@@ -55,9 +55,9 @@ pub fn fit(mut offers: Vec<Offer>, shown: &Shown, budget: usize) -> Vec<Piece> {
         queue.extend(cheaper.map(|&other| entry(&basket, other)));
     }
     loop {
-        let pieces = pieces(&taken);
-        if render(&pieces.iter().collect::<Vec<_>>()).len() <= budget {
-            return pieces;
+        let snippets = snippets(&taken);
+        if render(&snippets.iter().collect::<Vec<_>>()).len() <= budget {
+            return snippets;
         }
         taken.pop();
     }
@@ -118,7 +118,7 @@ impl<'a> Basket<'a> {
 }
 
 /// Runs of lines, in the order of their files and numbers.
-fn pieces(taken: &[&Bid]) -> Vec<Piece> {
+fn snippets(taken: &[&Bid]) -> Vec<Snippet> {
     // Of the bids that have a line, the largest says why it is there.
     let mut by_size = taken.to_vec();
     by_size.sort_by_key(|bid| Reverse(bid.lines.len()));
@@ -129,15 +129,15 @@ fn pieces(taken: &[&Bid]) -> Vec<Piece> {
             owner.1.extend(&bid.serves);
         }
     }
-    let mut pieces: Vec<Piece> = Vec::new();
+    let mut snippets: Vec<Snippet> = Vec::new();
     let mut next_line = 0;
     for ((path, number), (offer, serves)) in owners {
-        let continues = |last: &Piece| {
+        let continues = |last: &Snippet| {
             let serves_same = last.serves.iter().map(String::as_str).eq(serves.iter().copied());
             number == next_line && last.path == path && last.why == offer.why && serves_same
         };
-        if !pieces.last().is_some_and(continues) {
-            pieces.push(Piece {
+        if !snippets.last().is_some_and(continues) {
+            snippets.push(Snippet {
                 path: path.to_owned(),
                 start_line: number,
                 text: String::new(),
@@ -145,12 +145,12 @@ fn pieces(taken: &[&Bid]) -> Vec<Piece> {
                 serves: serves.into_iter().map(str::to_owned).collect(),
             });
         }
-        if let Some(piece) = pieces.last_mut() {
-            piece.text.push_str(offer.source.line(number));
-            piece.text.push('\n');
+        if let Some(snippet) = snippets.last_mut() {
+            snippet.text.push_str(offer.source.line(number));
+            snippet.text.push('\n');
         }
         next_line = number + 1;
     }
-    pieces.retain(|piece| !piece.text.trim().is_empty());
-    pieces
+    snippets.retain(|snippet| !snippet.text.trim().is_empty());
+    snippets
 }

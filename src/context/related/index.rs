@@ -53,7 +53,7 @@ impl<'a> Index<'a> {
 
         let scan = |path: &'a str| {
             let mut found = (Vec::new(), BTreeMap::new());
-            snapshot.glance(path, &mut |text| {
+            snapshot.scan_unmasked(path, &mut |text| {
                 if text.len() <= MAX_FILE_BYTES {
                     found = (function_names(text).map(hash).collect(), tally(path, text, &finder));
                 }

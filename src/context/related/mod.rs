@@ -38,7 +38,7 @@ const EFFORT: [leads::Effort; 3] = [
 
 /// Consecutive lines of a file as it is after the change.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Piece {
+pub struct Snippet {
     pub path: String,
     pub start_line: usize,
     /// Whole lines, unnumbered, each ending in `\n`.
@@ -51,12 +51,12 @@ pub struct Piece {
 /// One chunk's wish. A split file carries only some of its hunks.
 pub struct Wanted<'a> {
     pub files: &'a [FileChange],
-    /// The most that [`render`] may make of the pieces.
+    /// The most that [`render`] may make of the snippets.
     pub budget_bytes: usize,
 }
 
-/// The pieces for each chunk of a masked change.
-pub fn gather(change: &Change, wanted: &[Wanted]) -> Vec<Vec<Piece>> {
+/// The snippets for each chunk of a masked change.
+pub fn gather(change: &Change, wanted: &[Wanted]) -> Vec<Vec<Snippet>> {
     let sources = Sources::new(change);
     let starts: Vec<Start> =
         wanted.par_iter().map(|chunk| Start::of(chunk, change, &sources)).collect();
@@ -104,24 +104,24 @@ impl Start {
 }
 
 /// Numbered lines, without the blank ones, under headings that say why they are there.
-pub fn render(pieces: &[&Piece]) -> String {
+pub fn render(snippets: &[&Snippet]) -> String {
     let mut out = String::new();
-    let mut previous: Option<&Piece> = None;
-    for piece in pieces {
-        let in_same_file = previous.filter(|last| last.path == piece.path);
+    let mut previous: Option<&Snippet> = None;
+    for snippet in snippets {
+        let in_same_file = previous.filter(|last| last.path == snippet.path);
         if in_same_file.is_none() {
-            out.push_str(&format!("== {}\n", piece.path));
+            out.push_str(&format!("== {}\n", snippet.path));
         }
-        match in_same_file.filter(|last| last.why == piece.why) {
-            Some(last) if last.start_line + last.text.lines().count() == piece.start_line => {}
+        match in_same_file.filter(|last| last.why == snippet.why) {
+            Some(last) if last.start_line + last.text.lines().count() == snippet.start_line => {}
             Some(_) => out.push_str("...\n"),
-            None => out.push_str(&format!("-- {}\n", piece.why)),
+            None => out.push_str(&format!("-- {}\n", snippet.why)),
         }
-        let numbered = (piece.start_line..).zip(piece.text.lines());
+        let numbered = (snippet.start_line..).zip(snippet.text.lines());
         for (number, line) in numbered.filter(|(_, line)| !line.trim().is_empty()) {
             listing::push_line(&mut out, number, line);
         }
-        previous = Some(piece);
+        previous = Some(snippet);
     }
     out
 }

@@ -24,12 +24,12 @@ fn change(edits: &[(&str, &str, &str)], others: &[(&str, &str)]) -> Change {
     }
 }
 
-fn pieces(change: &Change, budget_bytes: usize) -> Vec<Piece> {
+fn snippets(change: &Change, budget_bytes: usize) -> Vec<Snippet> {
     gather(change, &[Wanted { files: &change.files, budget_bytes }]).remove(0)
 }
 
 fn context(change: &Change) -> String {
-    render(&pieces(change, default_budget(&change.files)).iter().collect::<Vec<_>>())
+    render(&snippets(change, default_budget(&change.files)).iter().collect::<Vec<_>>())
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn the_imported_definition_beats_its_namesakes() {
 fn a_piece_serves_only_the_files_that_need_it() {
     let edits = [("a.py", "", "x = net_price(1)\n"), ("b.py", "", "x = gross_price(1)\n")];
     let prices = "def net_price(n):\n    return n\n\ndef gross_price(n):\n    return 2 * n\n";
-    let found = pieces(&change(&edits, &[("prices.py", prices)]), 5_000);
+    let found = snippets(&change(&edits, &[("prices.py", prices)]), 5_000);
     let served: Vec<_> = found.iter().map(|p| (p.start_line, p.serves.join(" "))).collect();
     assert_eq!(served, [(1, "a.py".to_owned()), (4, "b.py".to_owned())]);
 }
@@ -173,17 +173,17 @@ proptest! {
         let [old, new, other] = [old, new, other].map(|lines| lines.join("\n") + "\n");
         let [path, other_path] = ["a", "b"].map(|stem| format!("{stem}.{extension}"));
         let change = change(&[(&path, &old, &new)], &[(&other_path, &other)]);
-        let found = pieces(&change, budget);
-        prop_assert_eq!(&found, &pieces(&change, budget));
+        let found = snippets(&change, budget);
+        prop_assert_eq!(&found, &snippets(&change, budget));
         prop_assert!(render(&found.iter().collect::<Vec<_>>()).len() <= budget);
         let in_diff = change.files[0].lines().filter_map(|line| line.number(Side::New));
         let mut shown: Vec<(&str, usize)> = in_diff.map(|number| (&*path, number)).collect();
-        for piece in &found {
-            let text = change.snapshot.text(&piece.path).unwrap();
-            for (number, line) in (piece.start_line..).zip(piece.text.lines()) {
+        for snippet in &found {
+            let text = change.snapshot.text(&snippet.path).unwrap();
+            for (number, line) in (snippet.start_line..).zip(snippet.text.lines()) {
                 prop_assert_eq!(Some(line), text.lines().nth(number - 1));
-                prop_assert!(!shown.contains(&(&piece.path, number)));
-                shown.push((&piece.path, number));
+                prop_assert!(!shown.contains(&(&snippet.path, number)));
+                shown.push((&snippet.path, number));
             }
         }
     }

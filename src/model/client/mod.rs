@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use super::breaker::Hold;
 use super::keys::Redactor;
 use super::prices::Prices;
-use super::program::Leash;
-use super::provider::{Call, Connection, Provider, Reply};
-use super::scheduler::{Denied, Permit, Place, Scheduler, Ticket};
+use super::program::CancelHandle;
+use super::provider::{Call, Connection, Provider, ProviderReply};
+use super::scheduler::{Denied, Permit, QueuePosition, Scheduler, Ticket};
 use super::usage::Tokens;
 use super::{Answer, Failure, FailureKind, Info, Request, Usage, answer, estimate_tokens};
 use crate::config::Settings;
@@ -29,7 +29,7 @@ pub struct Client {
 }
 
 /// Why a model gave no answer.
-enum Stuck {
+enum NoAnswer {
     /// The model itself is failing, so the fallback is worth asking.
     Model(Failure),
     Request(Failure),
@@ -111,8 +111,8 @@ impl Client {
         loop {
             match self.readable_answer(request.clone(), place).await {
                 Ok(value) => return Ok(Answer { value, model: request.model }),
-                Err(Stuck::Model(cause)) => request.model = fallback.take().ok_or(cause)?,
-                Err(Stuck::Request(cause)) => return Err(cause),
+                Err(NoAnswer::Model(cause)) => request.model = fallback.take().ok_or(cause)?,
+                Err(NoAnswer::Request(cause)) => return Err(cause),
             }
         }
     }
@@ -120,20 +120,20 @@ impl Client {
     async fn readable_answer<T: DeserializeOwned>(
         &self,
         mut request: Request,
-        place: Place,
-    ) -> Result<T, Stuck> {
+        place: QueuePosition,
+    ) -> Result<T, NoAnswer> {
         let mut read = answer::read(&self.text(&request, place).await?);
         if let Err(reason) = &read {
             request.tail += &answer::complaint(reason);
             read = answer::read(&self.text(&request, place).await?);
         }
         let read = read.map_err(|_| Failure::unreadable());
-        self.scheduler.judge(&request.model, read.as_ref().err());
-        read.map_err(Stuck::Request)
+        self.scheduler.record_answer(&request.model, read.as_ref().err());
+        read.map_err(NoAnswer::Request)
     }
 
     /// Sends the request until it is answered. The waits between attempts are the breaker's.
-    async fn text(&self, request: &Request, place: Place) -> Result<String, Stuck> {
+    async fn text(&self, request: &Request, place: QueuePosition) -> Result<String, NoAnswer> {
         let ticket = self.ticket(request, place);
         let mut attempts = 0;
         loop {
@@ -146,16 +146,16 @@ impl Client {
                     let kind = failure.kind;
                     let of_model = kind.is_transient() || kind == FailureKind::UnknownModel;
                     return Err(if of_model {
-                        Stuck::Model(failure)
+                        NoAnswer::Model(failure)
                     } else {
-                        Stuck::Request(failure)
+                        NoAnswer::Request(failure)
                     });
                 }
             }
         }
     }
 
-    fn ticket(&self, request: &Request, place: Place) -> Ticket {
+    fn ticket(&self, request: &Request, place: QueuePosition) -> Ticket {
         let Request { model, schema_name, system, shared, .. } = request;
         let expected = Tokens {
             input: request.estimated_tokens() as u64,
@@ -173,30 +173,30 @@ impl Client {
         }
     }
 
-    async fn permit(&self, ticket: &Ticket, request: &Request) -> Result<Permit, Stuck> {
+    async fn permit(&self, ticket: &Ticket, request: &Request) -> Result<Permit, NoAnswer> {
         loop {
             match self.scheduler.admit(ticket.clone()).await {
                 Ok(_) if request.deadline <= std::time::Instant::now() => {
-                    return Err(Stuck::Request(Failure::deadline()));
+                    return Err(NoAnswer::Request(Failure::deadline()));
                 }
                 Ok(permit) => return Ok(permit),
                 Err(Denied::Held(Hold::Paused { until, .. })) if until < request.deadline => {
                     tokio::time::sleep_until(until.into()).await;
                 }
                 Err(Denied::Held(Hold::Paused { cause, .. } | Hold::Tripped(cause))) => {
-                    return Err(Stuck::Model(cause));
+                    return Err(NoAnswer::Model(cause));
                 }
-                Err(Denied::Final(cause)) => return Err(Stuck::Request(cause)),
+                Err(Denied::Final(cause)) => return Err(NoAnswer::Request(cause)),
             }
         }
     }
 
     async fn attempt(&self, request: Request, permit: Permit) -> Result<String, Failure> {
         // A blocking call cannot be aborted, but its program ends when this future is dropped.
-        let (leash, _holder) = Leash::new();
+        let (cancel, _holder) = CancelHandle::new();
         let sender = self.sender.clone();
         permit.count_request();
-        let call = tokio::task::spawn_blocking(move || sender.send(&request, permit, &leash));
+        let call = tokio::task::spawn_blocking(move || sender.send(&request, permit, &cancel));
         call.await.unwrap_or_else(|error| {
             Err(Failure::new(FailureKind::Rejected, "the request failed")
                 .quoting(&error.to_string()))
@@ -213,10 +213,15 @@ struct Sender {
 }
 
 impl Sender {
-    fn send(&self, request: &Request, permit: Permit, leash: &Leash) -> Result<String, Failure> {
+    fn send(
+        &self,
+        request: &Request,
+        permit: Permit,
+        cancel: &CancelHandle,
+    ) -> Result<String, Failure> {
         let on_first_token = || permit.prefix_is_cached();
         let max_output_tokens = self.max_output_tokens;
-        let call = Call { request, max_output_tokens, on_first_token: &on_first_token, leash };
+        let call = Call { request, max_output_tokens, on_first_token: &on_first_token, cancel };
         let reply = self.provider.send(&call);
         let spent = reply.as_ref().map(|reply| self.bill(request, reply)).unwrap_or_default();
         let text =
@@ -225,7 +230,7 @@ impl Sender {
         text
     }
 
-    fn bill(&self, request: &Request, reply: &Reply) -> Usage {
+    fn bill(&self, request: &Request, reply: &ProviderReply) -> Usage {
         let mut tokens = reply.tokens;
         if tokens.input == 0 && tokens.output == 0 {
             tokens.input = request.estimated_tokens() as u64;

@@ -23,8 +23,8 @@ struct Scripted<F> {
     log: Log,
 }
 
-impl<F: Fn(&Call) -> Result<Reply, Failure> + Send + Sync> Provider for Scripted<F> {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+impl<F: Fn(&Call) -> Result<ProviderReply, Failure> + Send + Sync> Provider for Scripted<F> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         self.log.lock().unwrap().push(call.request.clone());
         (self.script)(call)
     }
@@ -42,7 +42,7 @@ struct Rig {
 impl Rig {
     fn new(
         settings: Settings,
-        script: impl Fn(&Call) -> Result<Reply, Failure> + Send + Sync + 'static,
+        script: impl Fn(&Call) -> Result<ProviderReply, Failure> + Send + Sync + 'static,
     ) -> Self {
         let log = Log::default();
         let connection =
@@ -97,16 +97,16 @@ fn budget(max_cost: f64) -> Settings {
     }
 }
 
-fn says(text: &str) -> Result<Reply, Failure> {
+fn says(text: &str) -> Result<ProviderReply, Failure> {
     let tokens = Tokens { input: 10, output: EXPECTED_OUTPUT_TOKENS as u64, ..Tokens::default() };
-    Ok(Reply { text: Ok(text.to_owned()), tokens })
+    Ok(ProviderReply { text: Ok(text.to_owned()), tokens })
 }
 
-fn fine() -> Result<Reply, Failure> {
+fn fine() -> Result<ProviderReply, Failure> {
     says(r#"{"note": "fine"}"#)
 }
 
-fn fails(kind: FailureKind) -> Result<Reply, Failure> {
+fn fails(kind: FailureKind) -> Result<ProviderReply, Failure> {
     Err(Failure { retry_after: Some(Duration::from_millis(20)), ..Failure::new(kind, "scripted") })
 }
 
@@ -153,7 +153,7 @@ fn the_budget_counts_what_is_in_flight_and_refuses_the_least_important() {
 #[test]
 fn requests_that_turn_out_cheap_make_room_for_more() {
     let tokens = Tokens { output: 10, ..Tokens::default() };
-    let rig = Rig::new(budget(1.5), move |_| Ok(Reply { tokens, ..fine()? }));
+    let rig = Rig::new(budget(1.5), move |_| Ok(ProviderReply { tokens, ..fine()? }));
     assert_eq!(kinds(&rig.ask(many(8))), [None; 8]);
 }
 

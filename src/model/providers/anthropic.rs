@@ -9,7 +9,7 @@ use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::model::http::Endpoint;
-use crate::model::provider::{Call, Connection, Provider, Reply, items, text};
+use crate::model::provider::{Call, Connection, Provider, ProviderReply, items, text};
 use crate::model::usage::{Tokens, count};
 use crate::model::{Failure, FailureKind, keys};
 
@@ -39,7 +39,7 @@ struct Anthropic {
 }
 
 impl Provider for Anthropic {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let mut response =
             self.endpoint.post("/v1/messages", &body(call), call).map_err(explain)?;
         let start = response.fill_buf().map_err(|error| self.endpoint.broken(error))?;
@@ -160,7 +160,7 @@ impl Message {
         self.usage.extend(counts.map(|(name, count)| (name.clone(), count.clone())));
     }
 
-    fn into_reply(self) -> Reply {
+    fn into_reply(self) -> ProviderReply {
         let text = match text(&self.stop, "/stop_reason") {
             "end_turn" | "stop_sequence" => Ok(self.text),
             "max_tokens" | "model_context_window_exceeded" => Err(Failure::cut_off()),
@@ -171,6 +171,6 @@ impl Message {
             }
             reason => Err(Failure::unknown_stop(reason)),
         };
-        Reply { text, tokens: tokens(&self.usage.into()) }
+        ProviderReply { text, tokens: tokens(&self.usage.into()) }
     }
 }

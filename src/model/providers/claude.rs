@@ -6,7 +6,7 @@ use super::anthropic;
 use super::vendor_program::{failure, model_argument, restore_mentions, without_outside_mentions};
 use crate::environment::Environment;
 use crate::model::program::Program;
-use crate::model::provider::{Call, Connection, Provider, Reply, items, text};
+use crate::model::provider::{Call, Connection, Provider, ProviderReply, items, text};
 use crate::model::usage::Tokens;
 use crate::model::{Failure, keys};
 
@@ -40,7 +40,7 @@ struct Claude {
 }
 
 impl Provider for Claude {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let request = call.request;
         let mut run = self.program.prepare()?;
         let system = run.file("system.md", &request.system)?;
@@ -54,7 +54,7 @@ impl Provider for Claude {
             // Keeps `@path` and a leading slash from meaning anything.
             "client_composed": true,
         });
-        let output = run.finish(&format!("{message}\n"), call.leash)?;
+        let output = run.finish(&format!("{message}\n"), call.cancel)?;
         let events = output.events();
         let Some(result) = events.iter().rfind(|event| event["type"] == "result") else {
             return Err(failure(&self.program, &output, None, ""));
@@ -73,7 +73,10 @@ impl Provider for Claude {
             }
         };
         let cost_usd = result["total_cost_usd"].as_f64();
-        Ok(Reply { text, tokens: Tokens { cost_usd, ..anthropic::tokens(&result["usage"]) } })
+        Ok(ProviderReply {
+            text,
+            tokens: Tokens { cost_usd, ..anthropic::tokens(&result["usage"]) },
+        })
     }
 }
 

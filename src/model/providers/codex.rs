@@ -6,7 +6,7 @@ use super::openai;
 use super::vendor_program::{failure, model_argument, restore_mentions, without_outside_mentions};
 use crate::environment::Environment;
 use crate::model::program::Program;
-use crate::model::provider::{Call, Connection, Provider, Reply, paragraphs, text};
+use crate::model::provider::{Call, Connection, Provider, ProviderReply, paragraphs, text};
 use crate::model::usage::{Tokens, count};
 use crate::model::{Failure, FailureKind, keys};
 
@@ -34,7 +34,7 @@ struct Codex {
 }
 
 impl Provider for Codex {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let request = call.request;
         let mut run = self.program.prepare()?;
         let schema = run.file("schema.json", &request.schema.to_string())?;
@@ -45,7 +45,7 @@ impl Provider for Codex {
             .arg(schema);
         run.command.args(OVERRIDES.iter().flat_map(|setting| ["-c", setting])).arg("-");
         let prompt = without_outside_mentions(&paragraphs(&[&request.system, &call.prompt()]));
-        let output = run.finish(&prompt, call.leash)?;
+        let output = run.finish(&prompt, call.cancel)?;
 
         let events = output.events();
         let last = |kind: &str| events.iter().rfind(|event| event["type"] == kind);
@@ -68,6 +68,6 @@ impl Provider for Codex {
             output: count(turn, "/usage/output_tokens"),
             ..Tokens::default()
         };
-        Ok(Reply { text: Ok(restore_mentions(answer)), tokens })
+        Ok(ProviderReply { text: Ok(restore_mentions(answer)), tokens })
     }
 }

@@ -8,7 +8,7 @@ use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::model::program::{Output, Program};
-use crate::model::provider::{Call, Connection, Provider, Reply, text};
+use crate::model::provider::{Call, Connection, Provider, ProviderReply, text};
 use crate::model::usage::Tokens;
 use crate::model::{Failure, FailureKind, keys};
 
@@ -33,7 +33,7 @@ struct UserCommand {
 }
 
 impl Provider for UserCommand {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let request = call.request;
         let input = json!({
             "version": PROTOCOL_VERSION,
@@ -47,12 +47,12 @@ impl Provider for UserCommand {
         });
         let mut run = self.shell.prepare()?;
         run.command.arg("-c").arg(&self.script).envs(self.key.iter().map(|key| (keys::OWN, key)));
-        let output = run.finish(&format!("{input}\n"), call.leash)?;
+        let output = run.finish(&format!("{input}\n"), call.cancel)?;
         let answer: Value = serde_json::from_str(&output.stdout).unwrap_or_default();
         if !output.status.success() || answer["error"].is_object() {
             return Err(self.failure(&output, &answer["error"]));
         }
-        Ok(Reply { text: Ok(output.stdout), tokens: Tokens::default() })
+        Ok(ProviderReply { text: Ok(output.stdout), tokens: Tokens::default() })
     }
 }
 

@@ -10,7 +10,7 @@ use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::model::http::Endpoint;
 use crate::model::keys::{self, Key};
-use crate::model::provider::{Call, Connection, Provider, Reply, items, text};
+use crate::model::provider::{Call, Connection, Provider, ProviderReply, items, text};
 use crate::model::usage::{Tokens, count};
 use crate::model::{Failure, FailureKind};
 
@@ -154,7 +154,7 @@ impl Compatible {
 }
 
 impl Provider for Compatible {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let path = format!("{}/chat/completions", self.prefix);
         let reply = loop {
             let body = self.body(call);
@@ -171,7 +171,7 @@ impl Provider for Compatible {
             output: count(&reply, "/usage/completion_tokens"),
             cost_usd: reply["usage"]["cost"].as_f64().filter(|cost| *cost >= 0.0),
         };
-        Ok(Reply { text: answer(&choice), tokens })
+        Ok(ProviderReply { text: answer(&choice), tokens })
     }
 
     fn check(&self, model: &str) -> Result<(), Failure> {

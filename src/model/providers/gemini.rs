@@ -7,7 +7,7 @@ use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::model::http::Endpoint;
-use crate::model::provider::{Call, Connection, Provider, Reply, items, text};
+use crate::model::provider::{Call, Connection, Provider, ProviderReply, items, text};
 use crate::model::usage::{Tokens, count};
 use crate::model::{Failure, FailureKind, keys};
 
@@ -32,7 +32,7 @@ struct Gemini {
 }
 
 impl Provider for Gemini {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let body = json!({
             "systemInstruction": {"parts": [{"text": call.request.system}]},
             "contents": [{"role": "user", "parts": [{"text": call.prompt()}]}],
@@ -51,7 +51,7 @@ impl Provider for Gemini {
             output: count(usage, "/candidatesTokenCount") + count(usage, "/thoughtsTokenCount"),
             ..Tokens::default()
         };
-        Ok(Reply { text: answer(&reply), tokens })
+        Ok(ProviderReply { text: answer(&reply), tokens })
     }
 
     fn check(&self, model: &str) -> Result<(), Failure> {

@@ -5,7 +5,7 @@ use serde_json::{Deserializer, Value};
 use super::vendor_program::{failure, logged_out, restore_mentions, without_mentions};
 use crate::environment::Environment;
 use crate::model::program::Program;
-use crate::model::provider::{Call, Connection, Provider, Reply, paragraphs, text};
+use crate::model::provider::{Call, Connection, Provider, ProviderReply, paragraphs, text};
 use crate::model::usage::{Tokens, count};
 use crate::model::{Failure, keys};
 
@@ -30,7 +30,7 @@ struct GeminiProgram {
 }
 
 impl Provider for GeminiProgram {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let mut run = self.program.prepare()?;
         let policy = run.file("deny.toml", POLICY)?;
         let system = run.file("system.md", &call.request.system)?;
@@ -38,7 +38,7 @@ impl Provider for GeminiProgram {
         run.command.arg("--policy").arg(policy).env("GEMINI_SYSTEM_MD", system);
         // The heading keeps the prompt from starting with a slash, which would be a command.
         let prompt = paragraphs(&["Request:", &call.prompt_with_outline()]);
-        let output = run.finish(&without_mentions(&prompt), call.leash)?;
+        let output = run.finish(&without_mentions(&prompt), call.cancel)?;
         if output.status.code() == Some(AUTHENTICATION_FAILED) {
             return Err(logged_out(&self.program));
         }
@@ -47,7 +47,10 @@ impl Provider for GeminiProgram {
             .unwrap_or_default();
         match reply["response"].as_str() {
             Some(answer) if output.status.success() && reply["error"].is_null() => {
-                Ok(Reply { text: Ok(restore_mentions(answer)), tokens: tokens(&reply["stats"]) })
+                Ok(ProviderReply {
+                    text: Ok(restore_mentions(answer)),
+                    tokens: tokens(&reply["stats"]),
+                })
             }
             _ => Err(failure(&self.program, &output, None, text(&reply, "/error/message"))),
         }

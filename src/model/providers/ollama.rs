@@ -8,7 +8,7 @@ use crate::environment::Environment;
 use crate::error::Result;
 use crate::model::http::Endpoint;
 use crate::model::keys::Key;
-use crate::model::provider::{Call, Connection, Provider, Reply, items, text};
+use crate::model::provider::{Call, Connection, Provider, ProviderReply, items, text};
 use crate::model::usage::{Tokens, count};
 use crate::model::{Failure, FailureKind};
 
@@ -125,7 +125,7 @@ struct Ollama {
 }
 
 impl Provider for Ollama {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let request = call.request;
         self.refuse_cloud(&request.model)?;
         let prompt = call.prompt_with_outline();
@@ -151,7 +151,7 @@ impl Provider for Ollama {
             "" if last["done"] == true => Ok(content),
             reason => Err(Failure::unknown_stop(reason)),
         };
-        Ok(Reply {
+        Ok(ProviderReply {
             text,
             tokens: Tokens { input, output: count(&last, "/eval_count"), ..Tokens::default() },
         })

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::model::Failure;
 use crate::model::http::Endpoint;
 use crate::model::keys::{self, Key};
-use crate::model::provider::{Call, Connection, Provider, Reply, items, text};
+use crate::model::provider::{Call, Connection, Provider, ProviderReply, items, text};
 use crate::model::usage::{Tokens, count};
 
 pub const MODELS: [&str; 2] = ["gpt-6.2-sol", "gpt-6.2-astra"];
@@ -64,7 +64,7 @@ struct OpenAi {
 }
 
 impl Provider for OpenAi {
-    fn send(&self, call: &Call) -> Result<Reply, Failure> {
+    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let path = format!("{}/responses", self.prefix);
         let reply = self.endpoint.post_json(&path, &body(call), call)?;
         let tokens = Tokens {
@@ -74,7 +74,7 @@ impl Provider for OpenAi {
             output: count(&reply, "/usage/output_tokens"),
             cost_usd: None,
         };
-        Ok(Reply { text: answer(&reply), tokens })
+        Ok(ProviderReply { text: answer(&reply), tokens })
     }
 
     fn check(&self, model: &str) -> Result<(), Failure> {

@@ -8,7 +8,7 @@ use gix::bstr::{BString, ByteSlice};
 
 use super::Repository;
 use super::delta::{Delta, Item, join_path, path_bytes, path_text, split_path};
-use crate::change::{Entry, Snapshot};
+use crate::change::{ListedFile, Snapshot};
 
 /// Ends a circle of links, as the kernel's limit does.
 const MAX_LINKS: usize = 40;
@@ -18,7 +18,7 @@ pub struct TreeSnapshot {
     repository: Repository,
     tree: Option<ObjectId>,
     overlay: BTreeMap<BString, Option<Item>>,
-    listing: OnceLock<(Vec<Entry>, Vec<Item>)>,
+    listing: OnceLock<(Vec<ListedFile>, Vec<Item>)>,
 }
 
 impl TreeSnapshot {
@@ -62,12 +62,12 @@ impl Snapshot for TreeSnapshot {
         }
     }
 
-    fn list(&self) -> &[Entry] {
+    fn list(&self) -> &[ListedFile] {
         let list = || {
             let blobs = self.items().unwrap_or_default().into_iter().filter(|it| it.1.is_blob());
             let mut files: Vec<_> = blobs.map(|(path, item)| (path_text(&path), item)).collect();
             files.sort_by(|one, other| one.0.cmp(&other.0));
-            files.into_iter().map(|(path, item)| (Entry { path }, item)).unzip()
+            files.into_iter().map(|(path, item)| (ListedFile { path }, item)).unzip()
         };
         &self.listing.get_or_init(list).0
     }
@@ -134,7 +134,7 @@ impl Snapshot for TreePolicy {
         self.follow(&path_bytes(path)).map(|(reached, _)| path_text(&reached))
     }
 
-    fn list(&self) -> &[Entry] {
+    fn list(&self) -> &[ListedFile] {
         self.0.list()
     }
 

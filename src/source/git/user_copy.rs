@@ -8,7 +8,7 @@ use gix::bstr::ByteSlice;
 use super::Repository;
 use super::delta::{path_bytes, path_text};
 use super::snapshot::{TreePolicy, TreeSnapshot};
-use crate::change::{Entry, Snapshot};
+use crate::change::{ListedFile, Snapshot};
 use crate::error::Result;
 
 impl Repository {
@@ -30,7 +30,7 @@ impl Repository {
 struct UserCopy {
     repository: Repository,
     root: PathBuf,
-    listing: OnceLock<Vec<Entry>>,
+    listing: OnceLock<Vec<ListedFile>>,
     sparse: OnceLock<Option<TreePolicy>>,
 }
 
@@ -59,12 +59,12 @@ impl UserCopy {
         self.sparse.get_or_init(committed).as_ref()
     }
 
-    fn entries(&self) -> Result<Vec<Entry>> {
+    fn entries(&self) -> Result<Vec<ListedFile>> {
         let status = self.repository.status()?;
         let tracked =
             TreeSnapshot::new(&self.repository, self.repository.head_tree()?, &status.edits);
         let mut entries = tracked.list().to_vec();
-        entries.extend(status.untracked.iter().map(|path| Entry { path: path_text(path) }));
+        entries.extend(status.untracked.iter().map(|path| ListedFile { path: path_text(path) }));
         entries.sort_by(|one, other| one.path.cmp(&other.path));
         Ok(entries)
     }
@@ -84,7 +84,7 @@ impl Snapshot for UserCopy {
         Some(path_text(real.strip_prefix(&self.root).ok()?.as_os_str().as_encoded_bytes()))
     }
 
-    fn list(&self) -> &[Entry] {
+    fn list(&self) -> &[ListedFile] {
         // The thread pool does the work, so none of its threads may wait for it here.
         self.listing.get().unwrap_or_else(|| {
             let entries = self.entries().unwrap_or_default();

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use super::files::Opened;
 use super::program::P4;
-use crate::change::{Entry, Snapshot};
+use crate::change::{ListedFile, Snapshot};
 
 pub struct Place {
     /// From the workspace's root, or from the depot's for a file that is not mapped.
@@ -44,7 +44,7 @@ pub struct Workspace {
     /// of files, so nothing is asked about the rest.
     touched: Vec<String>,
     is_synced_only: bool,
-    synced: OnceLock<Vec<Entry>>,
+    synced: OnceLock<Vec<ListedFile>>,
 }
 
 impl Workspace {
@@ -91,7 +91,7 @@ impl Snapshot for Workspace {
         (!self.is_synced_only || is_synced()).then(|| std::fs::read(file).ok())?
     }
 
-    fn list(&self) -> &[Entry] {
+    fn list(&self) -> &[ListedFile] {
         self.synced.get_or_init(|| {
             if self.touched.is_empty() {
                 return Vec::new();
@@ -101,7 +101,7 @@ impl Snapshot for Workspace {
             let paths =
                 records.iter().filter_map(|record| Some(self.shortened(record.get("path")?)));
             let sorted: BTreeSet<&str> = paths.collect();
-            sorted.into_iter().map(|path| Entry { path: path.to_owned() }).collect()
+            sorted.into_iter().map(|path| ListedFile { path: path.to_owned() }).collect()
         })
     }
 

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use crate::change::{Entry, FileChange, Snapshot};
+use crate::change::{FileChange, ListedFile, Snapshot};
 
 pub struct Overlay {
     under: Arc<dyn Snapshot>,
     /// `None` hides a file that is gone, or whose new text is not known.
     changed: BTreeMap<String, Option<Arc<str>>>,
-    entries: OnceLock<Vec<Entry>>,
+    entries: OnceLock<Vec<ListedFile>>,
 }
 
 impl Overlay {
@@ -54,12 +54,12 @@ impl Snapshot for Overlay {
         names.into_iter().collect()
     }
 
-    fn list(&self) -> &[Entry] {
+    fn list(&self) -> &[ListedFile] {
         self.entries.get_or_init(|| {
             let all = self.under.list().iter().map(|entry| &entry.path).chain(self.changed.keys());
             let present: BTreeSet<_> =
                 all.filter(|path| self.changed.get(*path) != Some(&None)).collect();
-            present.into_iter().map(|path| Entry { path: path.clone() }).collect()
+            present.into_iter().map(|path| ListedFile { path: path.clone() }).collect()
         })
     }
 }
