@@ -10,10 +10,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::checks::mask_text;
 use crate::config::{Config, Sources};
 use crate::environment::Environment;
-use crate::model::{Client, Request};
+use crate::model::{Client, Request, Role};
+use crate::privacy::Outgoing;
+use crate::privacy::mask_text;
 
 pub struct Reply {
     pub model: String,
@@ -45,9 +46,10 @@ pub fn ask(
     let request = Request {
         schema_name: "review",
         schema: Arc::new(schema),
-        system: system.into(),
-        shared: mask_text(prompt).into(),
-        tail: "Review this change.".to_owned(),
+        role: Role::Generalist,
+        system: Outgoing::new(system),
+        shared: Outgoing::new(&mask_text(prompt)),
+        tail: Outgoing::new("Review this change."),
         prefix_reused: false,
         model: model.clone(),
         importance: 0,

@@ -15,6 +15,8 @@ mod source;
 
 mod syntax;
 
+mod privacy;
+
 mod checks;
 
 mod briefs;

@@ -1,9 +1,9 @@
 //! Reports the markers of a merge conflict that was committed unresolved.
 
-use super::paths::{is_documentation, is_test_material};
 use super::{ALLOW, Found};
 use crate::change::{FileChange, Line, LineKind, has_source_extension};
 use crate::finding::{Finding, Severity};
+use crate::privacy::paths::{is_documentation, is_test_material};
 
 /// Git's default; the attribute `conflict-marker-size` only makes markers longer.
 const MARKER_SIZE: usize = 7;

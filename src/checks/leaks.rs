@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use super::paths::{is_documentation, is_test_material};
-use super::secrets::{self, Certainty, Secret};
 use super::{ALLOW, Found, anchored};
 use crate::change::{FileChange, Hunk, Line, LineKind, Side};
 use crate::finding::{Category, Finding, Severity};
+use crate::privacy::paths::{is_documentation, is_test_material};
+use crate::privacy::secrets::{self, Certainty, Secret};
 
 /// A file with more is a list of credentials, and further findings would say nothing new.
 const MOST_PER_FILE: usize = 50;
@@ -132,7 +132,7 @@ fn finding(path: &str, name: &str, has_moved: bool) -> Finding {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checks::secrets::samples::{github_token, key_lines};
+    use crate::privacy::secrets::samples::{github_token, key_lines};
 
     fn added(path: &str, text: &str) -> Vec<Finding> {
         secrets_in(&FileChange::between(path, None, Some(text)))

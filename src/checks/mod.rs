@@ -1,22 +1,18 @@
-//! The checks that need no model, and the masking that every later stage relies on.
+//! The checks that need no model.
 
 mod conflicts;
 mod data_files;
 mod direction;
 mod leaks;
-mod mask;
-mod paths;
 mod removed_functions;
-mod secrets;
 
 use rayon::prelude::*;
 
 pub use leaks::{secrets_among, secrets_in};
-pub use mask::{mask, mask_text};
-pub use paths::{is_secret, is_secret_file};
 
 use crate::change::{Change, FileChange, Side};
 use crate::finding::{BUILT_IN, Finding, LineRange};
+use crate::privacy::{is_secret_file, mask_file};
 
 /// On a line, this says that what a check would find there is meant.
 const ALLOW: &str = "git-review:allow";
@@ -55,7 +51,7 @@ fn anchored(file: &FileChange, found: Vec<Found>) -> Vec<Finding> {
     if found.is_empty() {
         return Vec::new();
     }
-    let masked = mask::mask_file(file.clone());
+    let masked = mask_file(file.clone());
     let anchor = |Found { line, culprit, mut finding }| {
         finding.anchor(&masked, Side::New, LineRange::single(line));
         if file.names().any(is_secret_file) {

@@ -1,9 +1,9 @@
 //! `git review config`: every setting with its value and where that came from.
 
 use super::ui::Ui;
-use crate::checks::mask_text;
 use crate::config::{Config, KEYS};
 use crate::error::Result;
+use crate::privacy::mask_text;
 use crate::report::plain;
 
 /// A longer value pushes its own origin to the right, and not everyone's.

@@ -2,9 +2,9 @@
 
 use super::show;
 use super::ui::Ui;
-use crate::checks::mask_text;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
+use crate::privacy::mask_text;
 use crate::report::inert::one_line;
 use crate::run::Workspace;
 use crate::source::Repository;

@@ -7,7 +7,7 @@ use super::markdown::{self, Kind, Line, after_label};
 use crate::change::folder_of;
 use crate::error::Notice;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Gate {
     pub summary: String,
     /// The optional paragraph below the gate, word for word.

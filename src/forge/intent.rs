@@ -2,7 +2,7 @@
 
 use super::marker::Marker;
 use super::{Address, Discussion, Forge, PullRequest};
-use crate::checks::mask_text;
+use crate::privacy::mask_text;
 
 // Every reviewer is sent this text with every chunk, so it stays under about 8,000 tokens.
 const DESCRIPTION_BYTES: usize = 8000;

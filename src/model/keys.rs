@@ -1,9 +1,9 @@
 //! Which variable holds whose key, and keeping keys out of messages and other vendors' programs.
 
 use super::Failure;
-use crate::checks::mask_text;
 use crate::config::Settings;
 use crate::environment::Environment;
+use crate::privacy::mask_text;
 
 pub const ANTHROPIC: &[&str] = &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 pub const OPENAI: &[&str] = &["OPENAI_API_KEY"];

@@ -28,6 +28,19 @@ pub use program::stop_programs;
 pub use status::retry_after;
 pub use usage::Usage;
 
+use crate::privacy::Outgoing;
+
+/// What a request is for, which decides how hard the model thinks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The reviewer that hunts for bugs of any kind.
+    Generalist,
+    Specialist,
+    Validator,
+    /// Tidies or rewords findings, and reads no code.
+    Writer,
+}
+
 /// Which models a client uses, and their limits.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Info {
@@ -50,10 +63,11 @@ pub struct Info {
 pub struct Request {
     pub schema_name: &'static str,
     pub schema: Arc<serde_json::Value>,
-    pub system: Arc<str>,
+    pub role: Role,
+    pub system: Outgoing,
     /// With `system`, the prefix that a provider may cache.
-    pub shared: Arc<str>,
-    pub tail: String,
+    pub shared: Outgoing,
+    pub tail: Outgoing,
     /// Other requests carry the same prefix, so marking it for the cache pays.
     pub prefix_reused: bool,
     pub model: String,
@@ -64,7 +78,7 @@ pub struct Request {
 
 impl Request {
     fn estimated_tokens(&self) -> usize {
-        [&*self.system, &*self.shared, &self.tail].into_iter().map(estimate_tokens).sum()
+        [&*self.system, &*self.shared, &*self.tail].into_iter().map(estimate_tokens).sum()
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a run has spent.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Usage {
     pub requests: u64,
     /// All prompt tokens, the cached ones included.

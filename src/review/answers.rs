@@ -7,9 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::TaskStatus;
-use crate::checks::mask_text;
 use crate::context::lookup::Lookup;
 use crate::finding::{Category, Severity};
+use crate::privacy::mask_text;
 
 /// An answer that may ask to see more before it is final.
 pub trait Inquiry {

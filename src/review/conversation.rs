@@ -6,10 +6,11 @@ use serde::Deserialize;
 
 use super::prompt::fence;
 use super::schema;
-use crate::checks::mask_text;
 use crate::config::{Settings, Tone};
 use crate::digest::digest;
-use crate::model::{Client, Failure, Request};
+use crate::model::{Client, Failure, Request, Role};
+use crate::privacy::Outgoing;
+use crate::privacy::mask_text;
 use crate::store::{Cache, Recalled};
 
 const SYSTEM: &str = include_str!("prompts/conversation.md");
@@ -71,9 +72,10 @@ impl<'a> Question<'a> {
         let request = Request {
             schema_name: "summary",
             schema: schema::summary(),
-            system: SYSTEM.into(),
-            shared: self.about.as_str().into(),
-            tail: self.task.clone(),
+            role: Role::Writer,
+            system: Outgoing::new(SYSTEM),
+            shared: Outgoing::new(self.about.as_str()),
+            tail: Outgoing::new(&self.task),
             prefix_reused: false,
             model: self.client.info().model.clone(),
             importance: u8::MAX,

@@ -6,7 +6,8 @@ use crate::briefs::Tier;
 use crate::digest::digest;
 use crate::error::Notice;
 use crate::finding::{Finding, Severity, State};
-use crate::model::{Client, Failure, Request};
+use crate::model::{Client, Failure, Request, Role};
+use crate::privacy::Outgoing;
 use crate::triage::Mode;
 
 pub const NAME: &str = "coordinator";
@@ -64,9 +65,13 @@ impl Review<'_> {
         let request = Request {
             schema_name: "summary",
             schema: schema::summary(),
-            system: prompt::COORDINATOR.into(),
-            shared: "".into(),
-            tail: prompt::section("The findings", &prompt::clip(&list, self.plan.room.diff)),
+            role: Role::Writer,
+            system: Outgoing::new(prompt::COORDINATOR),
+            shared: Outgoing::new(""),
+            tail: Outgoing::new(&prompt::section(
+                "The findings",
+                &prompt::clip(&list, self.plan.room.diff),
+            )),
             prefix_reused: false,
             model: model.clone(),
             importance: 0,

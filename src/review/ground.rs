@@ -7,8 +7,8 @@ use crate::change::{FileChange, Side};
 use crate::finding::Finding;
 
 /// `None` if the claim's code or its rule is invented.
-pub fn ground(claim: &Claim, files: &[&FileChange], guidance: &Guidance) -> Option<Finding> {
-    let file = named_file(&claim.path, files.iter().copied())?;
+pub fn ground(claim: &Claim, files: &[FileChange], guidance: &Guidance) -> Option<Finding> {
+    let file = named_file(&claim.path, files.iter())?;
     if claim.rule.as_ref().is_some_and(|rule| !guidance.has_rule(file, rule)) {
         return None;
     }

@@ -7,7 +7,6 @@ use super::prompt::{clip, fence};
 use super::quote::squeeze;
 use crate::briefs::{Library, Material, Pack, Reviewer};
 use crate::change::FileChange;
-use crate::checks::mask_text;
 use crate::config::{BarLevel, Settings};
 use crate::context::conventions::Conventions;
 use crate::context::packs;
@@ -16,6 +15,7 @@ use crate::digest::digest;
 use crate::error::Notice;
 use crate::finding::Finding;
 use crate::model::Client;
+use crate::privacy::mask_text;
 use crate::store::{Rule, RuleVerdict};
 
 const ACCEPTED: &str =

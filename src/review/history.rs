@@ -62,7 +62,7 @@ impl Review<'_> {
             OpenFinding { finding: finding.clone(), confirmed_in }
         };
         let mut open: Vec<OpenFinding> = outcome.findings.iter().map(reopen).collect();
-        let hashes = |file: &&FileChange| {
+        let hashes = |file: &FileChange| {
             let changed = file.lines().filter(|line| line.kind != LineKind::Context);
             (file.path.clone(), changed.map(|line| line_hash(&line.text)).collect())
         };

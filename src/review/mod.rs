@@ -46,20 +46,19 @@ pub use repeat::Repeat;
 pub use second_opinion::second_opinion;
 
 use crate::briefs::Reviewer;
-use crate::change::Change;
 use crate::context::seen::Seen;
 use crate::error::Notice;
 use crate::finding::Finding;
 use crate::model::Client;
+use crate::privacy::MaskedChange;
 use crate::store::{Cache, Dismissal, History};
 use crate::triage::Plan;
 
 /// One review of one change.
 pub struct Review<'a> {
-    /// Masked.
-    pub change: &'a Change,
+    pub change: &'a MaskedChange,
     pub fingerprint: Fingerprint,
-    pub plan: &'a Plan<'a>,
+    pub plan: &'a Plan,
     pub guidance: &'a Guidance<'a>,
     /// What the built-in checks found.
     pub built_in: Vec<Finding>,

@@ -57,7 +57,8 @@ impl Review<'_> {
             estimate += usage;
             let is_final = job.readers[0].is_second_opinion || !self.allows_lookups();
             let ending = if is_final { FINAL } else { "" };
-            let text = format!("{}\n{}{}{ending}", request.system, request.shared, request.tail);
+            let text =
+                format!("{}\n{}{}{ending}", &*request.system, &*request.shared, &*request.tail);
             preview.prompts.push((job.name(), text));
         }
         (preview, estimate)

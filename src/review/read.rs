@@ -15,7 +15,8 @@ use crate::change::FileChange;
 use crate::context::related::Snippet;
 use crate::context::seen::Seen;
 use crate::finding::Severity;
-use crate::model::{Failure, FailureKind, Request};
+use crate::model::{Failure, FailureKind, Request, Role};
+use crate::privacy::Outgoing;
 use crate::triage::halve;
 
 /// Each level doubles the requests, and a model that always overruns is not helped by more.
@@ -128,7 +129,7 @@ impl<'a> Review<'a> {
             .extract_if(.., |claim| self.is_lost_critical(claim))
             .collect();
         if !lost.is_empty() {
-            let tail = request.tail.clone() + &requote_request(&lost);
+            let tail = request.tail.followed_by(&requote_request(&lost));
             let again: Concluded<ReviewAnswer> =
                 self.inquire(client, Request { tail, ..request }, &[], false).await?;
             let mut requoted = again.answer.findings;
@@ -169,9 +170,10 @@ impl<'a> Review<'a> {
         Request {
             schema_name: "review",
             schema: schema::review(&names, judges_tasks),
-            system: prompt::REVIEWER.into(),
-            shared: shared.into(),
-            tail,
+            role: Role::Generalist,
+            system: Outgoing::new(prompt::REVIEWER),
+            shared: Outgoing::new(&shared),
+            tail: Outgoing::new(&tail),
             prefix_reused: job.shares_prefix,
             model: self.model_of(first).to_owned(),
             importance: first.reviewer.importance,

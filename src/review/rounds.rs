@@ -49,12 +49,12 @@ impl Review<'_> {
         let mut rounds_left = if allows_lookups { MAX_ROUNDS } else { 0 };
         let mut notes = String::new();
         loop {
-            let mut tail = request.tail.clone();
-            tail += &section("Your notes so far", &notes);
+            let mut tail = section("Your notes so far", &notes);
             tail += &section("Results of look-ups", &found.text);
             if rounds_left == 0 {
                 tail += FINAL;
             }
+            let tail = request.tail.followed_by(&tail);
             let started = Instant::now();
             let answer = client.ask::<T>(Request { tail, ..request.clone() }).await?;
             if answer.model != request.model {

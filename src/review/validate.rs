@@ -8,12 +8,13 @@ use super::merge::Candidate;
 use super::rounds::Concluded;
 use super::{Event, Review, Stage, prompt, schema};
 use crate::change::{FileChange, FileClass, Hunk, Line, Side};
-use crate::checks::mask_text;
 use crate::context::related::Snippet;
 use crate::context::seen::Seen;
 use crate::digest::digest;
 use crate::finding::{Finding, Severity};
-use crate::model::{Client, Failure, Request};
+use crate::model::{Client, Failure, Request, Role};
+use crate::privacy::Outgoing;
+use crate::privacy::mask_text;
 use crate::store::Dismissal;
 use crate::triage::diff_bytes;
 
@@ -190,9 +191,10 @@ impl Review<'_> {
         Request {
             schema_name: "verdict",
             schema: schema::verdict(),
-            system: prompt::VALIDATOR.into(),
-            shared: evidence.into(),
-            tail: self.claim(case, severity),
+            role: Role::Validator,
+            system: Outgoing::new(prompt::VALIDATOR),
+            shared: Outgoing::new(evidence),
+            tail: Outgoing::new(&self.claim(case, severity)),
             prefix_reused: false,
             model: self.validator_model(client, severity),
             // Above every reviewer: a candidate that is not validated was paid for in vain.
@@ -289,9 +291,9 @@ impl Review<'_> {
             let shared = file.path.bytes().zip(own.bytes()).take_while(|(a, b)| a == b).count();
             (FileClass::of(&file.path), std::cmp::Reverse(shared))
         });
-        let fits = |file: &&&FileChange| {
+        let fits = |file: &&FileChange| {
             budget.checked_sub(diff_bytes(file)).map(|left| budget = left).is_some()
         };
-        others.into_iter().filter(fits).map(|&file| file.clone()).collect()
+        others.into_iter().filter(fits).cloned().collect()
     }
 }

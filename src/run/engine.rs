@@ -12,10 +12,11 @@ use crate::context::gates;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::model::Client;
+use crate::privacy::{Excluded, MaskedChange};
 use crate::report::{FileSummary, Report};
 use crate::review::{self, Fingerprint, Progress, Review};
 use crate::store::{Dismissal, History, Store};
-use crate::triage::{self, Excluded, Mode, TriagedFiles};
+use crate::triage::{self, Mode, TriagedFiles};
 
 /// Reviews changes. One engine has one budget and one breaker, however many it reviews.
 pub struct Engine<'a> {
@@ -97,9 +98,8 @@ impl<'a> Engine<'a> {
         let settings = self.workspace.settings();
         let client = self.client.as_ref().filter(|_| !options.checks_only);
         let built_in = with_history(checks::run(&change), &options.found_in_history);
-        let mut change = checks::mask(change);
         let excluded = Excluded::new(&settings.exclude)?;
-        change.snapshot = excluded.hide_in(change.snapshot);
+        let change = MaskedChange::new(change, &excluded);
         let mut notices = change.notices.clone();
         let (files, gaps) = self.limit(triage::sort(&change, &excluded), &options, &built_in)?;
         let guidance = self.guidance(&change, &options, &mut notices)?;

@@ -3,12 +3,12 @@
 use super::{Engine, Options, intent, notices};
 use crate::briefs::{Library, Reviewer};
 use crate::change::Change;
-use crate::checks;
 use crate::context::conventions::Conventions;
 use crate::context::packs;
 use crate::error::{Notice, Result};
 use crate::finding::{Finding, Severity};
 use crate::model::Client;
+use crate::privacy;
 use crate::review::{self, Gap, Guidance};
 use crate::triage::{Depth, Mode, Plan, PromptBudget, TriagedFiles};
 
@@ -17,12 +17,12 @@ const NOMINAL_WINDOW_TOKENS: usize = 128_000;
 
 impl<'a> Engine<'a> {
     /// The files for the reviewers, and the gaps left by those that they cannot have.
-    pub(super) fn limit<'c>(
+    pub(super) fn limit(
         &self,
-        mut files: TriagedFiles<'c>,
+        mut files: TriagedFiles,
         options: &Options,
         built_in: &[Finding],
-    ) -> Result<(TriagedFiles<'c>, Vec<Gap>)> {
+    ) -> Result<(TriagedFiles, Vec<Gap>)> {
         let settings = self.workspace.settings();
         let mut gaps = Vec::new();
         let has_model = self.client.is_some() && !options.checks_only;
@@ -73,16 +73,16 @@ impl<'a> Engine<'a> {
             conventions,
             rules: self.store.rules(&*self.workspace.policy)?,
             work_plan: intent::work_plan(&options.plan, self.workspace, change, notices)?,
-            focus: options.focus.as_deref().map(|focus| checks::mask_text(focus).into_owned()),
+            focus: options.focus.as_deref().map(|focus| privacy::mask_text(focus).into_owned()),
         })
     }
 
-    pub(super) fn plan<'c>(
+    pub(super) fn plan(
         &self,
-        files: TriagedFiles<'c>,
+        files: TriagedFiles,
         guidance: &Guidance,
         options: &Options,
-    ) -> Result<Plan<'c>> {
+    ) -> Result<Plan> {
         let paths = files.kept.iter().map(|file| &file.path);
         let depth = Depth {
             mode: options.mode,

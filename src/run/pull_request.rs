@@ -1,11 +1,11 @@
 //! `--pr` and `--post`: from a number or a URL to a change, and from its report back to the forge.
 
 use crate::change::{Change, PullRequestLink, ScopeKind};
-use crate::checks::{mask, mask_text};
 use crate::config::PostSettings;
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
 use crate::forge::{self, Address, Discussion, Draft, Forge, Published, Say};
+use crate::privacy::{Excluded, MaskedChange, mask_text};
 use crate::report::{Report, inert};
 use crate::source::{Repository, Selection, Target};
 use crate::store::Dismissal;
@@ -79,7 +79,8 @@ impl PullRequest {
         change: Change,
         settings: &PostSettings,
     ) -> Result<Published> {
-        let draft = Draft { report, change: &mask(change), may_approve: settings.approve };
+        let change = MaskedChange::new(change, &Excluded::default());
+        let draft = Draft { report, change: &change, may_approve: settings.approve };
         let published = self.forge.publish(&self.details, &draft);
         published.map_err(|error| Error {
             message: format!("the review was not posted: {}", error.message),

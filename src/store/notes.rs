@@ -8,9 +8,9 @@ use regex::Regex;
 use super::places::slug;
 use super::{LastReview, Rule, Store, user_file};
 use crate::change::Scope;
-use crate::checks::mask_text;
 use crate::error::Result;
 use crate::finding::Finding;
+use crate::privacy::mask_text;
 
 const VERSION_MARK: &str = "<!-- git-review note, version 1 -->";
 const CODE_LEFT_OUT: &str = "[code left out]";

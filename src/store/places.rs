@@ -5,11 +5,11 @@ use std::path::{Component, Path, PathBuf};
 
 use super::{cache, user_file};
 use crate::change::Snapshot;
-use crate::checks::is_secret_file;
 use crate::config::Settings;
 use crate::digest::digest;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::privacy::is_secret_file;
 use crate::source::Repository;
 
 /// A file in the git folder that names the repository's personal folder, so that rules and notes

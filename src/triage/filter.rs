@@ -1,11 +1,23 @@
 //! Files that no reviewer needs to read.
 
-use super::Excluded;
 use super::generated::is_generated;
 use crate::change::{Content, FileChange};
-use crate::checks::is_secret;
+use crate::privacy::Excluded;
+use crate::privacy::is_secret;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::Display,
+    serde::Serialize,
+    serde::Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum SkipReason {
     Lock,

@@ -2,11 +2,11 @@
 
 use super::with_crlf_and_mark;
 use crate::change::MemorySnapshot;
-use crate::checks::mask_text;
 use crate::context::conventions::Conventions;
 use crate::context::gates::{self, Gate};
 use crate::context::plan::{self, Task};
 use crate::error::Notice;
+use crate::privacy::mask_text;
 use crate::store::{Audience, Rule};
 
 const PATHS: [&str; 4] = ["a.rs", "src/a.rs", "src/deep/b.py", "srcs/c.go"];

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::change::{Change, FileChange, MemorySnapshot, Scope, ScopeKind};
-use crate::checks::{mask, mask_text, secrets_in};
+use crate::checks::secrets_in;
+use crate::privacy::{Excluded, MaskedChange, mask_text};
 use crate::source::diff;
 
 /// One for each notation that masking knows.
@@ -53,5 +54,5 @@ fn masked(files: Vec<FileChange>) -> Vec<FileChange> {
         policy: nothing,
         notices: Vec::new(),
     };
-    mask(change).files
+    MaskedChange::new(change, &Excluded::default()).files.clone()
 }

@@ -1,7 +1,7 @@
 //! The functions that a file loses, apart from those that something unseen may stand in for.
 
 use crate::change::{Content, FileChange, LineKind};
-use crate::checks::is_secret_file;
+use crate::privacy::is_secret_file;
 use crate::syntax::{Definition, Kind, Language, Mention, Outline, Shape, words};
 
 /// A project that drops its own copy of one of these gets the language's.

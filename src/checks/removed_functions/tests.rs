@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::change::{FileChange, MemorySnapshot, Scope, ScopeKind};
-use crate::checks::secrets::samples::github_token;
+use crate::privacy::secrets::samples::github_token;
 
 /// The first file goes from `old` to `new`; the others are unchanged.
 fn findings((path, old, new): (&str, &str, &str), others: &[(&str, &str)]) -> Vec<Finding> {

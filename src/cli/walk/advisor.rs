@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
-use crate::checks;
 use crate::cli::ui::Ui;
 use crate::finding::Finding;
 use crate::model::Client;
+use crate::privacy::{Excluded, MaskedChange};
 use crate::review::conversation::{Question, Topic};
 use crate::run::Workspace;
 use crate::source::{Selection, Target};
@@ -62,7 +62,9 @@ impl<'a> Advisor<'a> {
             paths: vec![format!(":(top,literal){}", finding.path)],
             ..Selection::default()
         };
-        let change = checks::mask(repository.load(&repository.resolve(&selection).ok()?).ok()?);
+        let change = repository.load(&repository.resolve(&selection).ok()?).ok()?;
+        let change =
+            MaskedChange::new(change, &Excluded::new(&self.workspace.settings().exclude).ok()?);
         let text =
             change.files.iter().find(|file| file.path == finding.path)?.text(finding.side)?;
         let lines = finding.lines?;

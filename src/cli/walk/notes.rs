@@ -1,9 +1,9 @@
 //! Saves the note of a walk or of a review.
 
-use crate::checks::mask_text;
 use crate::cli::ui::Ui;
 use crate::config::{SaveNotes, Settings};
 use crate::error::Result;
+use crate::privacy::mask_text;
 use crate::report::{Report, plain};
 use crate::run::Workspace;
 use crate::store::{Note, Store};

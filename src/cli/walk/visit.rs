@@ -3,11 +3,11 @@
 use owo_colors::Style as Paint;
 
 use super::Walk;
-use crate::checks::mask_text;
 use crate::cli::dialogue::{Dialogue, painted, wrapped};
 use crate::cli::{rules, show};
 use crate::config::Tone;
 use crate::error::Result;
+use crate::privacy::mask_text;
 use crate::review::conversation::{Topic, plain_draft};
 use crate::store::Audience;
 

@@ -6,9 +6,9 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use crate::change::decode;
-use crate::checks::mask_text;
 use crate::context::markdown::front_matter;
 use crate::context::plan::Document;
+use crate::privacy::mask_text;
 
 pub struct Note {
     pub document: Document,

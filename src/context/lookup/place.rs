@@ -1,7 +1,7 @@
 //! Works out what the path in a look-up names.
 
 use crate::change::{ListedFile, Snapshot};
-use crate::checks::is_secret_file;
+use crate::privacy::is_secret_file;
 
 pub enum Place {
     File(String),

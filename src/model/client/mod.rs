@@ -124,7 +124,7 @@ impl Client {
     ) -> Result<T, NoAnswer> {
         let mut read = answer::read(&self.text(&request, place).await?);
         if let Err(reason) = &read {
-            request.tail += &answer::complaint(reason);
+            request.tail = request.tail.followed_by(&answer::complaint(reason));
             read = answer::read(&self.text(&request, place).await?);
         }
         let read = read.map_err(|_| Failure::unreadable());
@@ -169,7 +169,8 @@ impl Client {
             place,
             model: model.clone(),
             cost: self.sender.prices.cost(model, &expected).unwrap_or(0.0),
-            prefix: worth_waiting.then(|| digest([model.as_str(), schema_name, system, shared])),
+            prefix: worth_waiting
+                .then(|| digest([model.as_str(), schema_name, &**system, &**shared])),
         }
     }
 

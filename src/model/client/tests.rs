@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::*;
 use crate::model::FailureKind::*;
+use crate::privacy::Outgoing;
 
 #[derive(Debug, serde::Deserialize)]
 struct Note {
@@ -70,9 +71,10 @@ fn request(importance: u8) -> Request {
     Request {
         schema_name: "review",
         schema: Arc::new(json!({})),
-        system: "system".into(),
-        shared: "shared ".repeat(400).into(),
-        tail: "tail".to_owned(),
+        role: crate::model::Role::Generalist,
+        system: Outgoing::new("system"),
+        shared: Outgoing::new(&"shared ".repeat(400)),
+        tail: Outgoing::new("tail"),
         prefix_reused: false,
         model: "first".to_owned(),
         importance,

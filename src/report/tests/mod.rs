@@ -142,7 +142,7 @@ fn colour_marks_the_changed_words() {
 
 #[test]
 fn masked_text_is_never_offered_as_a_replacement() {
-    let masked = crate::checks::mask_text(&format!(
+    let masked = crate::privacy::mask_text(&format!(
         "key = 'gh{}_{}'",
         'p', "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hJ3kM6"
     ))

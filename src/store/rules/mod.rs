@@ -13,9 +13,9 @@ pub use scope::RuleScope;
 use super::user_file::{self, Damage};
 use super::{Audience, Store, team_file};
 use crate::change::Snapshot;
-use crate::checks::mask_text;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
+use crate::privacy::mask_text;
 
 const TEAM_FILE: &str = ".git-review/rules.md";
 const HEADER: &str = "# Review rules\n\n<!-- git-review rules, version 1 -->\n";

@@ -15,6 +15,11 @@ pub fn mask_text(text: &str) -> Cow<'_, str> {
     masked(text, Notation::Code)
 }
 
+/// Masks only what has the shape of a credential, which needs no knowledge of the file.
+pub(super) fn mask_shapes(text: &str) -> Cow<'_, str> {
+    replaced(text, secrets::by_shape(text))
+}
+
 /// After this, no part of the change holds or can fetch a secret.
 pub fn mask(change: Change) -> Change {
     let renamed_secrets = change.files.iter().filter(|file| file.names().any(is_secret_file));
@@ -46,7 +51,7 @@ fn without_binary_text(file: FileChange) -> FileChange {
     }
 }
 
-pub(super) fn mask_file(mut file: FileChange) -> FileChange {
+pub fn mask_file(mut file: FileChange) -> FileChange {
     if file.names().any(is_secret_file) {
         (file.old, file.new) = (None, None);
         file.hunks.iter_mut().flat_map(|hunk| &mut hunk.lines).for_each(|line| line.text.clear());
@@ -96,7 +101,7 @@ fn changed_lines(first: usize, before: &str, after: &str) -> Edits {
 
 /// Shapes go first, so that `token = "..."` keeps the placeholder that says more.
 fn masked(text: &str, notation: Notation) -> Cow<'_, str> {
-    let shaped = replaced(text, secrets::by_shape(text));
+    let shaped = mask_shapes(text);
     match replaced(&shaped, secrets::by_place(&shaped, notation)) {
         Cow::Owned(both) => Cow::Owned(both),
         Cow::Borrowed(_) => shaped,
@@ -176,7 +181,7 @@ mod tests {
 
     use super::*;
     use crate::change::{MemorySnapshot, Scope, ScopeKind};
-    use crate::checks::secrets::samples::{github_token, key_lines};
+    use crate::privacy::secrets::samples::{github_token, key_lines};
 
     fn shown(file: &FileChange) -> String {
         format!("{file:?}")

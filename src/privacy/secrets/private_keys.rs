@@ -111,7 +111,7 @@ fn is_mixed(run: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checks::secrets::samples::{key_lines, random};
+    use crate::privacy::secrets::samples::{key_lines, random};
 
     #[test]
     fn the_whole_body_is_found_in_every_spelling() {

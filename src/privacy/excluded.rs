@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use crate::change::{ListedFile, Snapshot};
 use crate::error::{Error, Result};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Excluded(GlobSet);
 
 impl Excluded {

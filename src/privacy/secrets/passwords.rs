@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 
 use super::{Certainty, MASKED, Secret, ascii_regex};
-use crate::checks::paths::Notation;
+use crate::privacy::paths::Notation;
 
 static IN_URL: LazyLock<Regex> =
     LazyLock::new(|| ascii_regex(r#"://[^\s/:"'`<>]*:([^\s/"'`<>]+)@[\w\[$\{]"#));

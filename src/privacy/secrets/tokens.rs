@@ -118,7 +118,7 @@ mod tests {
     use proptest::test_runner::TestRunner;
 
     use super::*;
-    use crate::checks::secrets::samples::{github_token, random};
+    use crate::privacy::secrets::samples::{github_token, random};
 
     fn certainties(text: &str) -> Vec<Certainty> {
         find(text).iter().map(|secret| secret.certainty).collect()
