@@ -25,6 +25,8 @@ mod context;
 
 mod triage;
 
+mod http;
+
 mod model;
 
 mod store;

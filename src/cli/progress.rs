@@ -158,7 +158,7 @@ impl Progress for Display {
                 self.notices.lock().unwrap_or_else(PoisonError::into_inner).push(notice.clone());
             }
             Event::Detail(detail) if self.ui.verbose => self.above_bars(|| self.ui.status(detail)),
-            Event::Detail(_) => {}
+            Event::Detail(_) | Event::Confirmed(_) | Event::Spent(_) | Event::Joined { .. } => {}
             Event::Queued { stage, paths } => {
                 self.advance(stage, paths, Tally { queued: 1, ..Tally::default() })
             }

@@ -50,6 +50,11 @@ pub static KEYS: &[Key] = keys! {
     models: Table, Always, "A model of its own for a reviewer, by the reviewer's name.";
     base_url: Url, Never, "The address of the provider's server.";
     api_key: Secret, Never, "The provider's key, in place of the vendor's own variable.";
+    api_key_command: Plain, Never, "A shell command that prints the provider's key. It runs once for a review.";
+    headers: Table, Never, "More HTTP headers for the provider's server, by name.";
+    region: Plain, Never, "The cloud region, for `bedrock` and `vertex`.";
+    project: Plain, Never, "The Google Cloud project, for `vertex`.";
+    effort: Plain, Always, "How hard models think. Unset: a default for each role and provider.";
     command: Plain, Never, "The shell command of the `command` provider.";
     local_only: Plain, Only(true), "Refuse every model that is not on this machine.";
     jobs: Plain, Always, "Requests at once. Unset: 16, or a local server's slots.";
@@ -69,6 +74,8 @@ pub static KEYS: &[Key] = keys! {
     min_confidence: Plain, Always, "A finding below this confidence is only a hunch.";
     bar_level: Plain, Always, "Whose standard decides what is worth raising.";
     categories: Table, Always, "Categories of finding; those set to `false` are muted.";
+    reviewers: Names, Always, "The reviewers that run, in place of those of the tier.";
+    language: Plain, Always, "The language in which models write. Unset: English.";
     packs: Names, Always, "The lists of a stack's known mistakes that reviewers get.";
     tasknotes_path: Folder, Inside, "The Obsidian TaskNotes folder that `--epic` reads.";
     after_review: Commands, Never, "Run after a review, and reported in its footer.";
@@ -76,6 +83,9 @@ pub static KEYS: &[Key] = keys! {
     hook.timeout: Plain, Always, "Seconds that the hook may take for all refs of a push.";
     hook.on_incomplete: Plain, Always, "What the hook does when it could not finish a review.";
     hook.skip_branches: Globs, Always, "Branches whose pushes get the built-in checks alone.";
+    hook.reviewers: Names, Always, "The reviewers of a push, in place of `reviewers`.";
+    hook.background_delay: Plain, Never, "Seconds without a commit before a background review starts.";
+    hook.background_daily_cost: Plain, Never, "US dollars that background reviews may spend in a day.";
     post.approve: Plain, Only(false), "Let `--post` approve a pull request.";
     cache_max_bytes: Plain, Always, "The size at which the cache drops old entries.";
     rules_enabled: Plain, Always, "Apply personal and team rules.";

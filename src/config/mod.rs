@@ -3,6 +3,7 @@
 mod keys;
 mod layers;
 mod ownership;
+mod provider;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use std::path::Path;
 
 pub use keys::{KEYS, Key};
 pub use layers::Origin;
+pub use provider::{Effort, ProviderName};
 pub use settings::*;
 
 use crate::environment::Environment;

@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use super::{Effort, ProviderName};
 use crate::finding::{Category, FailOn};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +20,14 @@ pub struct Settings {
     pub models: BTreeMap<String, String>,
     pub base_url: Option<String>,
     pub api_key: Option<String>,
+    /// A shell command that prints the key.
+    pub api_key_command: Option<String>,
+    /// More HTTP headers for the provider's server, by name.
+    pub headers: BTreeMap<String, String>,
+    pub region: Option<String>,
+    pub project: Option<String>,
+    /// `None` leaves it to the role and the provider.
+    pub effort: Option<Effort>,
     /// The `command` provider's shell command.
     pub command: Option<String>,
     pub local_only: bool,
@@ -32,6 +41,8 @@ pub struct Settings {
     pub output_price: Option<f64>,
     /// US dollars.
     pub max_cost: f64,
+    /// No setting: a background review's limit on requests, where prices are not known.
+    pub max_requests: Option<u64>,
     /// Seconds. `None` is 600, or 60 for a quick review.
     pub timeout: Option<u64>,
     pub multi_vendor: Option<bool>,
@@ -45,6 +56,10 @@ pub struct Settings {
     pub bar_level: BarLevel,
     /// A category that is `false` here is muted.
     pub categories: BTreeMap<Category, bool>,
+    /// Empty leaves the choice to the tier.
+    pub reviewers: Vec<String>,
+    /// What models write their findings in. `None` is English.
+    pub language: Option<String>,
     pub packs: PackChoice,
     pub tasknotes_path: Option<PathBuf>,
     pub after_review: Vec<String>,
@@ -74,6 +89,11 @@ impl Default for Settings {
             models: BTreeMap::new(),
             base_url: None,
             api_key: None,
+            api_key_command: None,
+            headers: BTreeMap::new(),
+            region: None,
+            project: None,
+            effort: None,
             command: None,
             local_only: false,
             jobs: None,
@@ -83,6 +103,7 @@ impl Default for Settings {
             input_price: None,
             output_price: None,
             max_cost: 5.0,
+            max_requests: None,
             timeout: None,
             multi_vendor: None,
             base: None,
@@ -93,6 +114,8 @@ impl Default for Settings {
             min_confidence: 80,
             bar_level: BarLevel::Staff,
             categories: BTreeMap::new(),
+            reviewers: Vec::new(),
+            language: None,
             packs: PackChoice::Auto,
             tasknotes_path: None,
             after_review: Vec::new(),
@@ -101,6 +124,9 @@ impl Default for Settings {
                 timeout: 180,
                 on_incomplete: OnIncomplete::Warn,
                 skip_branches: Vec::new(),
+                reviewers: Vec::new(),
+                background_delay: 15.0,
+                background_daily_cost: 2.0,
             },
             post: PostSettings { approve: false },
             cache_max_bytes: 200_000_000,
@@ -131,27 +157,17 @@ pub struct HookSettings {
     pub on_incomplete: OnIncomplete,
     /// Globs of branch names that get the built-in checks alone.
     pub skip_branches: Vec<String>,
+    /// In place of `reviewers`, unless it is empty.
+    pub reviewers: Vec<String>,
+    /// Seconds without a commit before a background review starts.
+    pub background_delay: f64,
+    /// US dollars.
+    pub background_daily_cost: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PostSettings {
     pub approve: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum ProviderName {
-    Auto,
-    Anthropic,
-    Openai,
-    Gemini,
-    Ollama,
-    OpenaiCompatible,
-    Claude,
-    Codex,
-    Command,
-    None,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, ValueEnum)]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 
-use super::{BarLevel, OnIncomplete, PackChoice, ProviderName, SaveNotes, Tone};
+use super::{BarLevel, Effort, OnIncomplete, PackChoice, ProviderName, SaveNotes, Tone};
 use crate::finding::{Category, FailOn};
 
 /// Far above any real limit, and low enough that deadlines and sizes cannot overflow.
@@ -163,6 +163,7 @@ values! {
     Vec<String>: "a list", |raw| raw.items().map(owned), |items| list(items);
     PackChoice: "`auto`, `none` or a list of packs", packs, show_packs;
     ProviderName: choices::<Self>(), choice, show_choice;
+    Effort: choices::<Self>(), choice, show_choice;
     FailOn: choices::<Self>(), choice, show_choice;
     BarLevel: choices::<Self>(), choice, show_choice;
     OnIncomplete: choices::<Self>(), choice, show_choice;

@@ -43,6 +43,9 @@ pub struct Finding {
     pub quote: String,
     /// Code to put in the place of all of `lines`, where the fix is that simple.
     pub replacement: Option<String>,
+    /// The validator saw the replacement, and found that it cures the fault and breaks nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replacement_ok: bool,
     /// The written rule that is broken, word for word.
     pub rule: Option<String>,
     pub pack: Option<String>,

@@ -248,7 +248,11 @@ impl<'a> Review<'a> {
         let budget = |files| related::default_budget(files).min(self.plan.room.context);
         let wanted: Vec<_> =
             sets.map(|files| Wanted { files, budget_bytes: budget(files) }).collect();
-        if wanted.is_empty() { Vec::new() } else { related::gather(self.change, &wanted) }
+        if wanted.is_empty() {
+            Vec::new()
+        } else {
+            related::gather(self.change, &wanted, self.deadline)
+        }
     }
 }
 

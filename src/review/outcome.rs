@@ -14,6 +14,8 @@ pub struct Outcome {
     /// Ranked, and never part of the decision.
     pub hunches: Vec<Finding>,
     pub filtered: Filtered,
+    /// The findings of earlier reviews that this one was the first to see fixed.
+    pub fixed: Vec<Finding>,
     /// Work that should have been done and was not. Any entry makes the review incomplete.
     pub gaps: Vec<Gap>,
     /// The ids of warnings that the coordinator named as one risk.

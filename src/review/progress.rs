@@ -1,6 +1,8 @@
 //! How a review tells its caller what it is doing.
 
 use crate::error::Notice;
+use crate::finding::Finding;
+use crate::model::Usage;
 
 pub trait Progress: Send + Sync {
     fn event(&self, event: Event<'_>);
@@ -16,6 +18,12 @@ pub enum Event<'a> {
     Queued { stage: Stage, paths: &'a [&'a str] },
     /// A piece of work that was queued with the same stage and paths has ended.
     Ended { stage: Stage, paths: &'a [&'a str], failed: bool },
+    /// A finding that will be in the report, told as soon as that is certain.
+    Confirmed(&'a Finding),
+    /// All that the run has spent so far, after each request.
+    Spent(Usage),
+    /// Another run is asking the model about these files, and this one waits for its answer.
+    Joined { stage: Stage, paths: &'a [&'a str] },
     /// For `--verbose`.
     Detail(&'a str),
 }

@@ -18,6 +18,7 @@ const BATCH_COMMITS: usize = 8192;
 pub fn find(
     repository: &Repository,
     commits: &[String],
+    _tips: &[String],
     deadline: Instant,
 ) -> (Vec<Finding>, Result<()>) {
     let found = Mutex::new(Vec::new());

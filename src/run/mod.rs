@@ -16,5 +16,5 @@ pub use after_review::after_review;
 pub use engine::{Engine, Options};
 pub use intent::{PlanChoice, read_input};
 pub use pull_request::PullRequest;
-pub use push::{Depth, PendingPush, PushOutcome, RefOutcome};
+pub use push::{Allowance, Depth, PendingPush, PushOutcome, RefOutcome};
 pub use workspace::Workspace;

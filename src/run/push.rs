@@ -30,6 +30,14 @@ pub struct PendingPush {
     plan: Result<(Repository, PushPlan)>,
 }
 
+/// What a review in the background may still spend today.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    pub cost_usd: f64,
+    /// Counts only requests to a model whose price is not known.
+    pub requests: u64,
+}
+
 /// What came of a push's review.
 pub struct PushOutcome {
     pub settings: HookSettings,
@@ -97,13 +105,23 @@ impl PendingPush {
     }
 
     /// Never fails: whatever goes wrong, all that can still be checked is.
-    pub fn review(self, env: &Environment, progress: &dyn Progress) -> PushOutcome {
+    pub fn review(
+        self,
+        env: &Environment,
+        allowance: Option<Allowance>,
+        progress: &dyn Progress,
+    ) -> PushOutcome {
         let refs = self.plan.iter().flat_map(|(_, plan)| &plan.refs);
         let policy = refs.filter_map(change_of).map(|resolved| resolved.policy.clone()).next();
         let (mut workspace, bad_settings) = Workspace::salvage(env, policy);
         // Or a review of a replacement could be reused for the commit that it stands for.
         if let Ok((repository, _)) = &self.plan {
             workspace.repository = Some(repository.clone());
+        }
+        if let Some(Allowance { cost_usd, requests }) = allowance {
+            let settings = &mut workspace.config.settings;
+            settings.max_cost = settings.max_cost.min(cost_usd);
+            settings.max_requests = Some(requests);
         }
         let settings = workspace.settings().hook.clone();
         let timeout = Duration::from_secs(settings.timeout.min(u32::MAX.into()));
@@ -150,6 +168,7 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn all(&mut self, repository: &Repository, plan: PushPlan) -> Vec<RefOutcome> {
+        let tips: Vec<String> = plan.refs.iter().map(|it| it.update.local_id.clone()).collect();
         let mut jobs = jobs(plan.refs, &self.workspace.settings().hook.skip_branches);
         // Settings that were not all read may lack the one that keeps code on this machine.
         let asks_models =
@@ -160,7 +179,7 @@ impl Run<'_> {
             self.progress
                 .event(Event::Destination(&format!("Searching {commits} for credentials")));
         }
-        let (found, scanned) = leaks::find(repository, &plan.unpublished, self.deadline);
+        let (found, scanned) = leaks::find(repository, &plan.unpublished, &tips, self.deadline);
         self.attempt(scanned);
         hand_out(found, &mut jobs, repository);
 

@@ -6,6 +6,7 @@
 mod cache;
 mod dismissals;
 mod history;
+pub mod log;
 mod notes;
 mod places;
 mod recall;

@@ -1,6 +1,7 @@
 //! Decides what is read, by whom and in which pieces.
 
 mod chunk;
+mod condense;
 mod files;
 mod filter;
 mod generated;

@@ -23,7 +23,7 @@ pub fn run(remote: Option<&str>, env: &Environment, ui: &Ui) -> u8 {
     let Some(pending) = PendingPush::of(read_push(remote, env), env) else { return 0 };
     let display = Arc::new(Display::new(ui));
     interrupt::watch(ui, &display);
-    let outcome = pending.review(env, &*display);
+    let outcome = pending.review(env, None, &*display);
     display.finish();
     verdict::show(&outcome, ui);
     outcome.blocks().into()

@@ -56,7 +56,11 @@ pub struct Wanted<'a> {
 }
 
 /// The snippets for each chunk of a masked change.
-pub fn gather(change: &Change, wanted: &[Wanted]) -> Vec<Vec<Snippet>> {
+pub fn gather(
+    change: &Change,
+    wanted: &[Wanted],
+    _deadline: std::time::Instant,
+) -> Vec<Vec<Snippet>> {
     let sources = Sources::new(change);
     let starts: Vec<Start> =
         wanted.par_iter().map(|chunk| Start::of(chunk, change, &sources)).collect();

@@ -25,7 +25,12 @@ fn change(edits: &[(&str, &str, &str)], others: &[(&str, &str)]) -> Change {
 }
 
 fn snippets(change: &Change, budget_bytes: usize) -> Vec<Snippet> {
-    gather(change, &[Wanted { files: &change.files, budget_bytes }]).remove(0)
+    gather(
+        change,
+        &[Wanted { files: &change.files, budget_bytes }],
+        std::time::Instant::now() + std::time::Duration::from_secs(60),
+    )
+    .remove(0)
 }
 
 fn context(change: &Change) -> String {
@@ -149,7 +154,12 @@ fn tests_get_context_only_when_they_are_the_whole_change() {
     let edits = [("test_a.py", "", "assert net_price(1)\n"), ("b.py", "", "x = 1\n")];
     let count = |edits| {
         let change = change(edits, &[("prices.py", "def net_price(n):\n    return n\n")]);
-        gather(&change, &[Wanted { files: &change.files[..1], budget_bytes: 1_000 }])[0].len()
+        gather(
+            &change,
+            &[Wanted { files: &change.files[..1], budget_bytes: 1_000 }],
+            std::time::Instant::now() + std::time::Duration::from_secs(60),
+        )[0]
+        .len()
     };
     assert_eq!([count(&edits[..1]), count(&edits)], [1, 0]);
 }

@@ -1,0 +1,1 @@
+//! HTTP as `model` and `forge` both need it.

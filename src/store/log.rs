@@ -1,0 +1,1 @@
+//! A small log of reviews and pushes, with no code in it.

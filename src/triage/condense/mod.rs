@@ -1,0 +1,1 @@
+//! Leaves out of a diff what no model need read.

@@ -1,0 +1,1 @@
+//! Reviews that start at a commit, ahead of the push.

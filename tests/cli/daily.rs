@@ -1,0 +1,1 @@
+//! Showing earlier reviews, and what they cost.

@@ -1,0 +1,1 @@
+//! Model servers as companies have them.

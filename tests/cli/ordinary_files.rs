@@ -1,0 +1,1 @@
+//! Files that need no model, or only a light reading.

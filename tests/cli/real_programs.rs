@@ -1,0 +1,1 @@
+//! The real `claude`, `codex` and `gemini` programs, against a mock on loopback.
