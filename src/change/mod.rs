@@ -23,7 +23,7 @@ use crate::error::Notice;
 #[derive(Clone)]
 pub struct Change {
     pub scope: Scope,
-    /// TriagedFiles by path.
+    /// Sorted by path.
     pub files: Vec<FileChange>,
     /// Commit messages, oldest first.
     pub messages: Vec<String>,

@@ -6,9 +6,10 @@ use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use serde_saphyr::granit_parser::Parser;
 
-use super::{Found, mask_text};
+use super::Found;
 use crate::change::{Content, FileChange, LineKind};
 use crate::finding::{Finding, Severity};
+use crate::privacy::mask_text;
 use crate::privacy::paths::{is_secret_file, is_test_material};
 
 /// Parts of the paths of `.json` files whose readers take comments and trailing commas.

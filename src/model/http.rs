@@ -52,6 +52,10 @@ impl Endpoint {
         let authority = uri.authority().filter(|a| !a.host().is_empty()).ok_or_else(invalid)?;
         let name = authority.host();
         let loopback = is_loopback(name);
+        #[expect(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but builds a minute faster"
+        )]
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());

@@ -9,7 +9,7 @@ use super::mask::mask_shapes;
 ///
 /// Files and messages are masked before they are laid out in a prompt. This is the last guard, for
 /// a credential of a known shape anywhere else, such as in a path or a branch's name.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Outgoing(Arc<str>);
 
 impl Outgoing {

@@ -6,6 +6,11 @@ use crate::model::Usage;
 
 pub trait Progress: Send + Sync {
     fn event(&self, event: Event<'_>);
+
+    /// Once this is false no new request starts. Those under way finish, and are cached.
+    fn wants_more_requests(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,7 @@
 //! The only place that wires the stages together.
 
 mod after_review;
+pub mod background;
 mod conduct;
 mod engine;
 mod intent;

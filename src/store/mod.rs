@@ -11,7 +11,7 @@ mod notes;
 mod places;
 mod recall;
 mod rules;
-mod user_file;
+pub mod user_file;
 
 pub use cache::Cache;
 pub use dismissals::Dismissal;

@@ -20,7 +20,12 @@ const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/tls"
 fn behind_tls() -> (Repo, Arc<AtomicUsize>) {
     let certificate = CertificateDer::from_pem_file(format!("{FIXTURES}/server.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(format!("{FIXTURES}/server.key")).unwrap();
-    let config = ServerConfig::builder().with_no_client_auth();
+    #[expect(deprecated, reason = "it is the provider that the program is built with")]
+    let provider = rustls::crypto::ring::default_provider().into();
+    let config = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth();
     let config = Arc::new(config.with_single_cert(vec![certificate], key).unwrap());
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut repo = Repo::new();

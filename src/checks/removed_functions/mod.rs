@@ -10,9 +10,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
-use super::mask::{mask_file, mask_text};
 use crate::change::{Change, Side};
 use crate::finding::{BUILT_IN, Category, Finding, LineRange, Severity};
+use crate::privacy::{mask_file, mask_text};
 use crate::syntax::{Mention, Shape, family};
 use calls::{Evidence, Survivor};
 use removed::Removed;

@@ -14,7 +14,7 @@ use search::Query;
 
 /// More than this in one round is browsing, and would leave each answer too small to help.
 const MAX_LOOKUPS: usize = 12;
-/// PromptBudget for a heading and for the words on what was left out.
+/// Room for a heading and for the words on what was left out.
 const FRAME_BYTES: usize = 250;
 const MAX_ARGUMENT_BYTES: usize = 300;
 

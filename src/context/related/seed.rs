@@ -11,7 +11,7 @@ pub struct Seed<'a> {
     pub file: &'a FileChange,
     pub new: Version,
     pub old: Version,
-    /// Where on the new side lines were added, and the lines that follow a removal. TriagedFiles.
+    /// Where on the new side lines were added, and the lines that follow a removal. Sorted.
     pub places: Vec<Place>,
     /// How much the file's context matters next to that of ordinary code.
     pub weight: f32,
@@ -22,7 +22,7 @@ pub struct Seed<'a> {
 pub struct Version {
     pub source: Arc<Source>,
     pub outline: Outline,
-    /// The numbers of the lines that only this side has. TriagedFiles.
+    /// The numbers of the lines that only this side has. Sorted.
     pub changed: Vec<usize>,
     /// It is the real file, and not just what a patch shows of it.
     pub is_whole: bool,

@@ -8,9 +8,9 @@ use memchr::memmem::Finder;
 use super::{Certainty, Secret, is_made_up};
 
 const NAME: &str = "private key";
-/// PromptBudget for `Proc-Type`, `DEK-Info`, `Version` and `Comment` between a header and its body.
+/// Room for `Proc-Type`, `DEK-Info`, `Version` and `Comment` between a header and its body.
 const HEADER_GAP: usize = 300;
-/// PromptBudget for a key's short last line, and the quotes and indentation of the code around it.
+/// Room for a key's short last line, and the quotes and indentation of the code around it.
 const LINE_GAP: usize = 200;
 /// Less than a body's line at any usual width, and more than most identifiers.
 const LONG_RUN: usize = 24;

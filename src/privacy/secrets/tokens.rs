@@ -9,7 +9,7 @@ use regex::bytes::Regex;
 use super::shapes::{Role, SHAPES, Shape};
 use super::{Certainty, Secret, ascii_regex, is_made_up};
 
-/// PromptBudget for a 4096-bit key in base64. It bounds the work at each keyword.
+/// Room for a 4096-bit key in base64. It bounds the work at each keyword.
 const LONGEST_TOKEN: usize = 8192;
 /// No pattern matches less after its keyword, so most keywords in ordinary code need none compiled.
 const SHORTEST_REST: usize = 16;

@@ -34,7 +34,7 @@ pub struct Status {
     pub edits: Vec<Delta>,
     /// The tracked files that differ from the index.
     pub unstaged: Vec<BString>,
-    /// TriagedFiles. Ignored files and nested repositories are not among them.
+    /// Sorted. Ignored files and nested repositories are not among them.
     pub untracked: Vec<BString>,
 }
 
