@@ -1,16 +1,12 @@
 //! Which commits are new, and where they leave the commits that are not.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::HashSet;
 
 use gix::ObjectId;
+use gix::revision::walk::{CommitTimeOrder, Sorting};
 
-use super::objects::Commit;
 use super::{Repository, unreadable};
 use crate::error::{Error, Notice, Result};
-
-/// How many known commits past the expected end a walk looks at, in case a clock was wrong.
-const CLOCK_SLACK: usize = 32;
 
 /// What some tips reach and some known commits do not.
 pub struct NewCommits {
@@ -32,38 +28,19 @@ impl Repository {
     }
 
     /// As `git rev-list TIPS --not KNOWN`. Known commits that are not here are passed over.
-    ///
-    /// The walk of gix goes on until it has met every known commit, so one stale branch would
-    /// cost years of history. This one stops, as git's does, once only older ones are left.
     pub(super) fn new_commits(&self, tips: &[ObjectId], known: &[ObjectId]) -> Result<NewCommits> {
-        let read = self.commit_reader()?;
-        let mut walk = Walk { known: known.iter().copied().collect(), ..Walk::default() };
-        if tips.iter().any(|tip| !walk.known.contains(tip)) {
-            known.iter().filter_map(|&id| read(id).ok()).for_each(|commit| walk.add(commit));
-            for &tip in tips {
-                walk.add(read(tip)?);
-            }
-        }
-        let mut visited = Vec::new();
-        let (mut oldest_new, mut slack) = (i64::MAX, CLOCK_SLACK);
-        while let Some((time, _, id)) = walk.queue.pop().filter(|_| slack > 0) {
-            let is_new = walk.waiting.remove(&id);
-            let parents = walk.seen[&id].parents.clone();
-            if is_new {
-                visited.push(id);
-                oldest_new = oldest_new.min(time);
-            } else {
-                walk.mark_known(parents.clone());
-            }
-            for parent in parents {
-                if !walk.seen.contains_key(&parent) {
-                    walk.add(read(parent)?);
-                }
-            }
-            let is_over = walk.waiting.is_empty() && time < oldest_new;
-            slack = if is_over { slack - 1 } else { CLOCK_SLACK };
-        }
-        Ok(walk.finish(visited))
+        let walk = |git: &gix::Repository| {
+            let is_commit = |id: &_| git.find_header(*id).is_ok_and(|it| it.kind().is_commit());
+            let walk = (git.rev_walk(tips.iter().copied()))
+                .with_hidden(known.iter().copied().filter(is_commit))
+                .sorting(Sorting::ByCommitTime(CommitTimeOrder::NewestFirst));
+            walk.all()?.map(|commit| Ok(commit?.detach())).collect::<gix::Result<Vec<_>>>()
+        };
+        let found = self.with(walk).map_err(unreadable)?;
+        let commits: Vec<_> = found.iter().map(|commit| commit.id).collect();
+        let mut seen: HashSet<_> = commits.iter().copied().collect();
+        let parents = found.into_iter().flat_map(|commit| commit.parent_ids);
+        Ok(NewCommits { commits, boundary: parents.filter(|&id| seen.insert(id)).collect() })
     }
 
     /// Those of `commits` that no other of them reaches, newest first.
@@ -106,8 +83,8 @@ impl Repository {
             Ok(merged) => (merged, None),
             Err(error) => {
                 let message = format!(
-                    "The change has several bases, and merging them (git 2.38 or later) did not \
-                     work, so it may include other people's work: {error}"
+                    "The review may include other people's work. The branch has several merge \
+                     bases, and they could not be combined, which needs git 2.38 or later: {error}"
                 );
                 (latest, Some(Notice::new("several_bases", message)))
             }
@@ -120,51 +97,13 @@ impl Repository {
 }
 
 pub fn too_shallow(problem: &str) -> Error {
-    Error::new("shallow_clone", format!("{problem}: this clone is shallow, so fetch more history"))
-        .hint("run `git fetch --unshallow`, then try again")
+    Error::new(
+        "shallow_clone",
+        format!("{problem}; this is a shallow clone, so fetch more history"),
+    )
+    .hint("run `git fetch --unshallow`, then try again")
 }
 
 pub fn abbreviated(id: ObjectId) -> String {
     id.to_hex_with_len(8).to_string()
-}
-
-#[derive(Default)]
-struct Walk {
-    seen: HashMap<ObjectId, Commit>,
-    known: HashSet<ObjectId>,
-    /// Newest first, and among equals the one found first.
-    queue: BinaryHeap<(i64, Reverse<usize>, ObjectId)>,
-    /// The commits in the queue that are new, as far as can be told yet.
-    waiting: HashSet<ObjectId>,
-}
-
-impl Walk {
-    fn add(&mut self, commit: Commit) {
-        if self.seen.contains_key(&commit.id) {
-            return;
-        }
-        if !self.known.contains(&commit.id) {
-            self.waiting.insert(commit.id);
-        }
-        self.queue.push((commit.time, Reverse(self.seen.len()), commit.id));
-        self.seen.insert(commit.id, commit);
-    }
-
-    fn mark_known(&mut self, mut pending: Vec<ObjectId>) {
-        while let Some(id) = pending.pop() {
-            if self.known.insert(id) {
-                self.waiting.remove(&id);
-                pending.extend(self.seen.get(&id).into_iter().flat_map(|commit| &commit.parents));
-            }
-        }
-    }
-
-    fn finish(self, mut commits: Vec<ObjectId>) -> NewCommits {
-        commits.retain(|id| !self.known.contains(id));
-        let parents = commits.iter().flat_map(|id| &self.seen[id].parents);
-        let mut boundary: Vec<_> = parents.filter(|id| self.known.contains(*id)).copied().collect();
-        boundary.sort_unstable();
-        boundary.dedup();
-        NewCommits { commits, boundary }
-    }
 }
