@@ -20,8 +20,11 @@ impl Repository {
         if let Some(second) = words.iter().find(|word| {
             is_separated || !self.is_on_disk(word) && self.commit_named(word).is_some()
         }) {
-            return Err(Error::new("usage", format!("`{second}` would be a second revision"))
-                .hint("write a range as `a..b`, and put it before any paths"));
+            return Err(Error::new(
+                "usage",
+                format!("only one revision can be named, and `{second}` is a second one"),
+            )
+            .hint("write a range as `a..b`, and put it before any paths"));
         }
         words.extend(selection.paths.iter().map(String::as_str));
         Ok(Arguments { revision, paths: words })

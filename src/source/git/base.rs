@@ -100,9 +100,9 @@ impl<'a> Bases<'a> {
         self.nearest(&candidates, tip)
     }
 
-    /// A shallow clone has one branch as a rule, and `--unshallow` alone would bring no other.
+    /// A shallow clone usually has one branch, and `--unshallow` alone would bring no other.
     fn not_cloned(&self) -> Error {
-        let error = too_shallow("no base branch is here");
+        let error = too_shallow("found no base branch, such as main");
         let Some(remote) = self.usual_remote() else { return error };
         error.hint(format!(
             "run `git fetch --unshallow {remote} '+refs/heads/*:refs/remotes/{remote}/*'`, or \
@@ -115,7 +115,7 @@ impl<'a> Bases<'a> {
         names.min_by_key(|name| name != "origin")
     }
 
-    /// A base named for good, not for one run, may be stale here or exist only on a remote.
+    /// A base from a setting or from CI may be stale here, or exist only on a remote.
     fn configured(
         &self,
         name: &str,
@@ -143,7 +143,7 @@ impl<'a> Bases<'a> {
             return format!("did you mean `{}`?", there.name());
         }
         if looks_like_file(name) {
-            return "check the spelling; paths are read from the current folder".to_owned();
+            return "check the spelling; paths are relative to the current folder".to_owned();
         }
         let remotes = self.repository.remotes();
         let prefixed =

@@ -25,7 +25,7 @@ impl Pathspecs {
         let root = repository.work_dir().unwrap_or(repository.common_dir());
         let here = repository.env().current_dir().canonicalize().unwrap_or_default();
         let prefix = repository.work_dir().and_then(|root| here.strip_prefix(root).ok());
-        let prefix = prefix.filter(|_| !words.is_empty()).unwrap_or(Path::new(""));
+        let prefix = if words.is_empty() { None } else { prefix }.unwrap_or(Path::new(""));
         let defaults = repository.with(gix::Repository::pathspec_defaults).map_err(unreadable)?;
         let search =
             |patterns| Search::from_specs(patterns, Some(prefix), root).map_err(unreadable);
@@ -65,14 +65,24 @@ impl Pathspecs {
     }
 }
 
+/// A bare dot is lost in a sentence.
+fn in_words(word: &str) -> &str {
+    match word.trim_end_matches('/') {
+        "." => "the current folder",
+        ".." => "the parent folder",
+        ":" => "the repository",
+        _ => word,
+    }
+}
+
 fn parse(
     word: &str,
     defaults: Defaults,
     prefix: &Path,
     root: &Path,
 ) -> Result<Pattern, &'static str> {
-    let pattern =
-        gix::pathspec::parse(word.as_bytes(), defaults).map_err(|_| "it is no valid pathspec")?;
+    let pattern = gix::pathspec::parse(word.as_bytes(), defaults)
+        .map_err(|_| "it is not a valid git pathspec")?;
     if !pattern.attributes.is_empty() {
         return Err("`attr:` is not supported");
     }
@@ -115,7 +125,7 @@ impl Repository {
         from_disk: bool,
     ) -> Result<()> {
         let Pathspecs { all, each } = &mut specs;
-        let typed: Vec<_> = each.iter().map(|(word, _)| word.clone()).collect();
+        let typed: Vec<_> = each.iter().map(|(word, _)| in_words(word).to_owned()).collect();
         each.retain_mut(|(_, search)| !change.deltas.iter().any(|it| matches(search, &it.path)));
         change.deltas.retain(|delta| matches(all, &delta.path));
         change.scope.narrowed = true;
@@ -127,21 +137,21 @@ impl Repository {
             change.overlay.extend(change.whole.iter().cloned());
         }
         if change.deltas.is_empty() && !change.whole.is_empty() {
-            let label = format!("{}, whole", typed.join(", "));
-            let head = change.scope.head.take().filter(|_| !from_disk);
+            let label = format!("every line of {} (no changes there)", typed.join(", "));
+            let head = if from_disk { None } else { change.scope.head.take() };
             let branch = change.scope.branch.take();
             change.scope =
                 Scope { head, branch, narrowed: true, ..Scope::new(ScopeKind::Files, label) };
             change.commits.clear();
         } else if typed.is_empty() {
-            change.scope.label.push_str(", some paths excluded");
+            change.scope.label.push_str(", without the paths you excluded");
         } else {
             change.scope.label.push_str(&format!(", only {}", typed.join(", ")));
         }
         Ok(())
     }
 
-    /// The files that `unchanged` name. A pattern only ever narrows, but must match something.
+    /// The files that the `unchanged` pathspecs name. A pattern adds none, but must match some file.
     fn unchanged_files(
         &self,
         change: &Resolved,
@@ -159,7 +169,9 @@ impl Repository {
                 .filter(|(path, _)| matches(search, path))
                 .map(|(path, item)| (path.clone(), *item))
                 .collect();
-            if let Some(status) = status.filter(|_| found.is_empty()) {
+            if found.is_empty()
+                && let Some(status) = status
+            {
                 let new: Vec<_> =
                     status.untracked.iter().filter(|path| matches(search, path)).cloned().collect();
                 found.extend(
@@ -192,6 +204,6 @@ impl Repository {
                 ));
         }
         Error::new("unknown_path", format!("`{word}` matches no file in {}", change.scope.label))
-            .hint("paths are read from the current folder")
+            .hint("check the spelling; paths are relative to the current folder")
     }
 }

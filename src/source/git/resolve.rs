@@ -118,7 +118,7 @@ impl Resolver<'_> {
             (_, revision, base) => {
                 let extra =
                     revision.map(str::to_owned).or(base.map(|base| base.name)).unwrap_or_default();
-                Err(Error::new("usage", format!("`{extra}` and the flag name different changes"))
+                Err(Error::new("usage", format!("`{extra}` cannot be combined with a flag that also says what to review"))
                     .hint("leave one out; for a branch and its uncommitted work, use `--worktree --base <revision>`"))
             }
         }
@@ -126,10 +126,11 @@ impl Resolver<'_> {
 
     fn named(&self, revision: &str, base: Option<Base>) -> Result<Resolved> {
         match (range(revision), base) {
-            (Some(_), Some(_)) => {
-                Err(Error::new("usage", format!("the range `{revision}` has a base already"))
-                    .hint("leave out `--base`"))
-            }
+            (Some(_), Some(_)) => Err(Error::new(
+                "usage",
+                format!("`--base` cannot be used with the range `{revision}`"),
+            )
+            .hint("leave out `--base`: the start of the range is the base")),
             (Some((base, head)), None) => self.range(base, head),
             (None, Some(base)) => self.branch(&base, self.tip(revision)?),
             (None, None) if self.bases.branch_named(revision).is_none() => {
@@ -207,8 +208,9 @@ impl Resolver<'_> {
     /// `None` also when nothing was ever pushed, as that would be the whole history.
     fn unpushed(&self) -> Result<Option<Resolved>> {
         let published = self.bases.published();
-        let Some(commit) = self.head.commit.filter(|_| !published.is_empty()) else {
-            return Ok(None);
+        let commit = match self.head.commit {
+            Some(commit) if !published.is_empty() => commit,
+            _ => return Ok(None),
         };
         let new = self.repository.new_commits(&[commit], &published)?;
         let Some((fork, notice)) =
@@ -238,7 +240,7 @@ impl Resolver<'_> {
     fn commit(&self, tip: Tip, noun: &str) -> Result<Resolved> {
         let (commit, name) = (self.repository.commit(tip.commit)?, abbreviated(tip.commit));
         if commit.is_cut_off {
-            return Err(too_shallow(&format!("the parent of commit {name} is not here")));
+            return Err(too_shallow(&format!("the parent of commit {name} has not been fetched")));
         }
         let change = self.up_to(
             ScopeKind::Commit,
@@ -328,9 +330,13 @@ impl Resolver<'_> {
         let named = self.bases.branch_named(revision);
         let branch = match named {
             Some(branch) => Some(branch.local_name().unwrap_or(branch.name()).to_owned()),
-            None => self.head.branch.clone().filter(|_| Some(commit) == self.head.commit),
+            None if Some(commit) == self.head.commit => self.head.branch.clone(),
+            None => None,
         };
-        let name = branch.clone().filter(|_| revision == "HEAD").unwrap_or(revision.to_owned());
+        let name = match &branch {
+            Some(branch) if revision == "HEAD" => branch.clone(),
+            _ => revision.to_owned(),
+        };
         Ok(Tip { name, commit, branch })
     }
 
@@ -340,16 +346,16 @@ impl Resolver<'_> {
                 return Error::new("unknown_revision", "this branch has no commit yet")
                     .hint("run `git review --uncommitted`");
             }
-            let problem = format!("`{revision}` is no commit or file in this repository");
+            let problem =
+                format!("`{revision}` is not a branch, commit or file in this repository");
             let is_relative = revision.contains(['~', '^', '{', ':']);
             let is_id = revision.len() >= 7 && revision.chars().all(|it| it.is_ascii_hexdigit());
-            match is_relative || is_id {
-                true if self.repository.is_shallow() => too_shallow(&problem),
-                true => Error::new("unknown_revision", problem)
-                    .hint("`git log --oneline` lists commits"),
-                false => {
-                    Error::new("unknown_revision", problem).hint(self.bases.fetch_hint(revision))
-                }
+            if !is_relative && !is_id {
+                Error::new("unknown_revision", problem).hint(self.bases.fetch_hint(revision))
+            } else if self.repository.is_shallow() {
+                too_shallow(&problem)
+            } else {
+                Error::new("unknown_revision", problem).hint("`git log --oneline` lists commits")
             }
         })
     }

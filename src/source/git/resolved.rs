@@ -33,7 +33,7 @@ pub struct Resolved {
 /// How much of the user's present work a change is meant to hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reach {
-    /// Commits that are not what is checked out, so uncommitted work is beside the point.
+    /// Commits that are not what is checked out, so uncommitted work does not matter.
     Elsewhere,
     /// Commits up to the one that is checked out.
     Head,
@@ -42,7 +42,7 @@ pub(super) enum Reach {
 }
 
 impl Repository {
-    /// The change from one commit to another, judged by the user's copy.
+    /// The change from one commit to another, with the user's copy as its policy.
     pub(super) fn between(
         &self,
         kind: ScopeKind,

@@ -21,8 +21,14 @@ impl Repository {
     /// What is at `path`, which is empty for the tree itself. No link is followed.
     pub(super) fn item_at(&self, tree: Option<ObjectId>, path: &[u8]) -> Option<Item> {
         let mut item = Item::new(Item::FOLDER, tree?);
-        for name in path.split(|&byte| byte == b'/').filter(|_| !path.is_empty()) {
-            let bytes = item.is_folder().then(|| self.object_on_demand(item.id).ok())??;
+        if path.is_empty() {
+            return Some(item);
+        }
+        for name in path.split(|&byte| byte == b'/') {
+            if !item.is_folder() {
+                return None;
+            }
+            let bytes = self.object_on_demand(item.id).ok()?;
             let mut entries = TreeRefIter::from_bytes(&bytes, item.id.kind()).map_while(Result::ok);
             item = entries.find(|entry| entry.filename == name).map(item_of)?;
         }
@@ -58,8 +64,9 @@ impl Repository {
         old: Option<ObjectId>,
         new: Option<ObjectId>,
     ) -> Result<Vec<Delta>> {
-        let Some(hash) = old.or(new).filter(|_| old != new).map(|id| id.kind()) else {
-            return Ok(Vec::new());
+        let hash = match old.or(new) {
+            Some(id) if old != new => id.kind(),
+            _ => return Ok(Vec::new()),
         };
         let read = |id: Option<_>| id.map_or(Ok(Vec::new()), |id| self.object_on_demand(id));
         let (old, new) = (read(old)?, read(new)?);
@@ -68,7 +75,9 @@ impl Repository {
         while !(old.is_empty() && new.is_empty()) {
             let (after, new_rest) = first_entry(new, hash)?;
             let whole_entry = &new[..new.len() - new_rest.len()];
-            if let Some(old_rest) = old.strip_prefix(whole_entry).filter(|_| after.is_some()) {
+            if after.is_some()
+                && let Some(old_rest) = old.strip_prefix(whole_entry)
+            {
                 (old, new) = (old_rest, new_rest);
                 continue;
             }
@@ -78,10 +87,20 @@ impl Repository {
                 (Some(_), None) => Ordering::Less,
                 (None, _) => Ordering::Greater,
             };
-            let before = before.filter(|_| order.is_le()).inspect(|_| old = old_rest);
-            let after = after.filter(|_| order.is_ge()).inspect(|_| new = new_rest);
-            let path = before.or(after).map(|entry| entry.filename.into()).unwrap_or_default();
-            deltas.push(Delta { path, old: before.map(item_of), new: after.map(item_of) });
+            let mut delta = Delta { path: BString::default(), old: None, new: None };
+            if let Some(entry) = before
+                && order.is_le()
+            {
+                (delta.path, delta.old, old) =
+                    (entry.filename.into(), Some(item_of(entry)), old_rest);
+            }
+            if let Some(entry) = after
+                && order.is_ge()
+            {
+                (delta.path, delta.new, new) =
+                    (entry.filename.into(), Some(item_of(entry)), new_rest);
+            }
+            deltas.push(delta);
         }
         deltas.retain(|delta| delta.old != delta.new);
         Ok(deltas)
