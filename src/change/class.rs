@@ -103,7 +103,7 @@ fn has_test_name(path: &str) -> bool {
         || endings.iter().any(|ending| stem.ends_with(ending))
 }
 
-/// A list that becomes a set on first use, since gathering context sorts every path of a tree.
+/// Words separated by spaces. They become a set on first use, as every path of a tree is looked up.
 struct Words {
     list: &'static str,
     set: OnceLock<HashSet<&'static str>>,

@@ -20,8 +20,12 @@ pub struct FileChange {
     pub new: Option<Arc<str>>,
     /// With three lines of context.
     pub hunks: Vec<Hunk>,
-    /// The attributes `linguist-generated` or `linguist-vendored` are set.
-    pub generated_by_attribute: bool,
+    /// Whether `linguist-generated` or `linguist-vendored` is set, if the attributes mention one.
+    pub generated_by_attribute: Option<bool>,
+    /// The new text has U+FFFD for bytes that do not fit its encoding.
+    pub has_undecodable_bytes: bool,
+    /// What the hunks do not show, in words for a reviewer. They end the header.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +46,8 @@ pub enum Content {
     /// Text that an attribute calls binary has its lines until the change is masked.
     Binary,
     Submodule,
+    /// Text that was not loaded. The hunks hold only what the built-in checks should see.
+    TooLarge,
     /// The contents could not be had, for the reason given. The file fails the review.
     Unreadable(String),
 }
@@ -62,7 +68,9 @@ impl FileChange {
             old: old.map(Arc::from),
             new: new.map(Arc::from),
             hunks,
-            generated_by_attribute: false,
+            generated_by_attribute: None,
+            has_undecodable_bytes: false,
+            notes: Vec::new(),
         }
     }
 
@@ -93,11 +101,12 @@ impl FileChange {
             old: self.old.clone(),
             new: self.new.clone(),
             hunks,
+            notes: self.notes.clone(),
             ..*self
         }
     }
 
-    /// What happened to the file besides its lines, in git's words.
+    /// What happened to the file besides its lines: in git's words, then the notes.
     pub fn header(&self) -> Vec<String> {
         let mut header = Vec::new();
         match self.edit {
@@ -115,6 +124,7 @@ impl FileChange {
         if let Some((old, new)) = self.mode_change {
             header.extend([format!("old mode {old:o}"), format!("new mode {new:o}")]);
         }
+        header.extend(self.notes.iter().cloned());
         header
     }
 
@@ -134,11 +144,29 @@ impl FileChange {
         self.lines_of(LineKind::Removed).count()
     }
 
+    /// Whether only the name differs.
+    pub fn is_unchanged_rename(&self) -> bool {
+        self.old_path.is_some()
+            && self.hunks.is_empty()
+            && self.mode_change.is_none()
+            && self.content != Content::TooLarge
+            && self.old == self.new
+    }
+
     pub fn text(&self, side: Side) -> Option<&str> {
         match side {
             Side::Old => self.old.as_deref(),
             Side::New => self.new.as_deref(),
         }
+    }
+
+    /// Up to `count` lines from the top of one side, as far as they are known.
+    pub fn first_lines(&self, side: Side, count: usize) -> Vec<&str> {
+        if let Some(text) = self.text(side) {
+            return text.lines().take(count).collect();
+        }
+        let lines = self.hunks.iter().flat_map(|hunk| hunk.side(side));
+        lines.take_while(|(number, _)| *number <= count).map(|(_, it)| it.text.as_str()).collect()
     }
 
     /// The path, and the earlier one of a rename.

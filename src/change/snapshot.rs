@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use encoding_rs::{Encoding, UTF_8};
+
 /// Paths are from the root, as in [`super::FileChange::path`]. No path reaches outside.
 pub trait Snapshot: Send + Sync {
-    /// A file's bytes, or `None` if the snapshot has no such file. Safe to call from many threads.
+    /// A file's bytes, or `None` if there is no such file or it is too large to load.
     fn read(&self, path: &str) -> Option<Vec<u8>>;
 
     /// Every file, sorted by path. It is worked out on first use.
@@ -24,9 +26,19 @@ pub trait Snapshot: Send + Sync {
         None
     }
 
+    /// What the file's `encoding` attribute names, else UTF-8. A byte-order mark overrides it.
+    fn encoding(&self, _path: &str) -> &'static Encoding {
+        UTF_8
+    }
+
     /// A file's decoded text, or `None` if it is missing or binary.
     fn text(&self, path: &str) -> Option<String> {
-        super::decode(self.read(path)?, super::has_source_extension(path))
+        let bytes = self.read(path)?;
+        // Looking up an attribute costs more than reading the file, and ASCII needs none.
+        let is_plain = bytes.is_ascii() && memchr::memchr2(0, 0x1b, &bytes).is_none();
+        let encoding = if is_plain { UTF_8 } else { self.encoding(path) };
+        let (text, ..) = super::decode_as(&bytes, encoding, super::has_source_extension(path))?;
+        Some(text.into_owned())
     }
 
     /// Lets `look` see a file's text without the cost of masking, to choose the files worth

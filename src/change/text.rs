@@ -1,15 +1,31 @@
 //! Turns bytes into text.
 
-use encoding_rs::UTF_8;
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
 
 /// Git looks this far for a NUL byte before it calls a file text.
 const BINARY_PROBE_BYTES: usize = 8000;
 
 /// Decodes as the byte-order mark says, else as UTF-8. Binary data is `None`, unless `is_text`.
 pub fn decode(bytes: Vec<u8>, is_text: bool) -> Option<String> {
-    let text = UTF_8.decode(&bytes).0;
-    let start = &text.as_bytes()[..text.len().min(BINARY_PROBE_BYTES)];
-    (is_text || memchr::memchr(0, start).is_none()).then(|| text.into_owned())
+    decode_as(&bytes, UTF_8, is_text).map(|(text, ..)| text.into_owned())
+}
+
+/// Decodes as the byte-order mark says, else as `encoding`. With the text come the encoding that
+/// was used, and whether any bytes did not fit it.
+pub fn decode_as<'a>(
+    bytes: &'a [u8],
+    encoding: &'static Encoding,
+    is_text: bool,
+) -> Option<(Cow<'a, str>, &'static Encoding, bool)> {
+    // UTF-16 text is full of NUL bytes.
+    let encoding = Encoding::for_bom(bytes).map_or(encoding, |(marked, _)| marked);
+    let start = &bytes[..bytes.len().min(BINARY_PROBE_BYTES)];
+    if !is_text && encoding.is_ascii_compatible() && start.contains(&0) {
+        return None;
+    }
+    Some(encoding.decode(bytes))
 }
 
 /// For files that people type. Not for code under review, where git ends a line at `\n` only.

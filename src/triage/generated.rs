@@ -23,11 +23,11 @@ pub fn is_generated(file: &FileChange) -> bool {
         Edit::Deleted => is_marked(file, Side::Old),
         Edit::Modified => is_marked(file, Side::New) && is_marked(file, Side::Old),
     };
-    (marked || file.generated_by_attribute) && !is_migration(&file.path)
+    (marked || file.generated_by_attribute == Some(true)) && !is_migration(&file.path)
 }
 
 /// Migrations are often generated, and change production data all the same.
-fn is_migration(path: &str) -> bool {
+pub fn is_migration(path: &str) -> bool {
     let lower = path.to_ascii_lowercase();
     let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
     let is_migration_folder = |folder: &str| {
@@ -43,14 +43,7 @@ fn is_migration(path: &str) -> bool {
 }
 
 fn is_marked(file: &FileChange, side: Side) -> bool {
-    let head: Vec<&str> = match file.text(side) {
-        Some(text) => text.lines().take(HEADER_LINES + 1).collect(),
-        None => {
-            let lines = file.hunks.iter().flat_map(|hunk| hunk.side(side));
-            let top = lines.take_while(|(number, _)| *number <= HEADER_LINES + 1);
-            top.map(|(_, line)| line.text.as_str()).collect()
-        }
-    };
+    let head = file.first_lines(side, HEADER_LINES + 1);
     let comments = comments(&head, FileClass::of(&file.path) == FileClass::Docs);
     let is_code = |at: usize| {
         comments[at].is_none() && !head[at].trim().is_empty() && !head[at].contains("use strict")
@@ -72,16 +65,15 @@ fn is_marked(file: &FileChange, side: Side) -> bool {
     })
 }
 
-/// The comment that each line consists of, if it does. In prose, `#` starts a heading.
+/// For each line that is a comment, its text. In prose, `#` starts a heading.
 fn comments<'a>(lines: &[&'a str], is_prose: bool) -> Vec<Option<&'a str>> {
     let mut awaited_end = None;
     let comment_of = |line: &&'a str| {
-        let after_prolog = line.split_once("?>").filter(|_| line.starts_with("<?xml"));
-        let line = after_prolog
-            .map_or(*line, |(_, rest)| rest)
-            .trim()
-            .trim_start_matches("<?php")
-            .trim_start();
+        let line = match line.split_once("?>") {
+            Some((prolog, rest)) if prolog.starts_with("<?xml") => rest,
+            _ => *line,
+        };
+        let line = line.trim().trim_start_matches("<?php").trim_start();
         let opened =
             BLOCK_COMMENTS.iter().find_map(|(start, end)| Some((line.strip_prefix(start)?, *end)));
         if let Some((inside, end)) = awaited_end.map(|end| (line, end)).or(opened) {
@@ -91,8 +83,10 @@ fn comments<'a>(lines: &[&'a str], is_prose: bool) -> Vec<Option<&'a str>> {
         }
         let is_directive =
             ["#define", "#[", "#![", "#error"].iter().any(|start| line.starts_with(start));
-        let leader = LINE_COMMENTS.iter().find_map(|leader| line.strip_prefix(leader));
-        leader.filter(|_| !is_prose && !is_directive)
+        if is_prose || is_directive {
+            return None;
+        }
+        LINE_COMMENTS.iter().find_map(|leader| line.strip_prefix(leader))
     };
     lines.iter().map(comment_of).collect()
 }

@@ -8,7 +8,7 @@ use super::delta::{Delta, path_bytes, path_text, split_path};
 use super::pathspec::Pathspecs;
 use super::resolved::{Reach, Resolved};
 use super::{Repository, counted};
-use crate::change::Change;
+use crate::change::{Change, some_of};
 use crate::error::{Notice, Result};
 
 const NAMES_SHOWN: usize = 5;
@@ -40,7 +40,7 @@ impl Repository {
         let unmerged = self.unmerged()?;
         if !unmerged.is_empty() {
             let message = format!(
-                "Unresolved merge in {}. Resolve it, then `git add` the result.",
+                "There are unresolved merge conflicts in {}. Resolve them, then `git add` the files.",
                 listed(&unmerged)
             );
             notices.push(Notice::new("unresolved_merges", message));
@@ -67,7 +67,8 @@ impl Repository {
             .collect();
         if !named.is_empty() {
             let message = format!(
-                "Forgotten? In the same folders but not in this change: {}.",
+                "Did you forget these? They are in folders that the change touches, but not in the \
+                 change: {}.",
                 named.join("; ")
             );
             notices.push(Notice::new("forgotten_files", message));
@@ -75,8 +76,9 @@ impl Repository {
         if left_out > 0 {
             let flag = if resolved.commits.is_empty() { "--uncommitted" } else { "--worktree" };
             let files = counted(left_out, "uncommitted file");
-            let message =
-                format!("{files} left out. `git review {flag}` includes uncommitted work.");
+            let message = format!(
+                "{files} left out of this review. `git review {flag}` includes uncommitted work."
+            );
             notices.push(Notice::new("uncommitted_left_out", message));
         }
         Ok(Forgotten { untracked: untracked.iter().map(|path| path_text(path)).collect(), notices })
@@ -121,9 +123,5 @@ fn is_beside(path: &[u8], touched: &BTreeSet<&[u8]>, index: &gix::index::State) 
 }
 
 fn listed(paths: &[BString]) -> String {
-    let names: Vec<_> = paths.iter().take(NAMES_SHOWN).map(|path| path_text(path)).collect();
-    match paths.len() - names.len() {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names.join(", ")),
-    }
+    some_of(&Vec::from_iter(paths.iter().map(|path| path_text(path))), NAMES_SHOWN)
 }

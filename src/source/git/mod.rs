@@ -12,6 +12,7 @@ mod forgotten;
 mod global_settings;
 mod history;
 mod index;
+mod large;
 mod load;
 mod objects;
 mod pathspec;
@@ -26,11 +27,11 @@ mod scan;
 mod snapshot;
 #[cfg(test)]
 mod tests;
-mod tracked;
 mod tree;
 mod user_copy;
 mod work_tree;
 
+pub use delta::path_bytes;
 pub(super) use delta::path_text;
 pub use push::{PushPlan, PushWork, PushedRef, RefUpdate};
 pub use repository::{Remote, Repository};

@@ -4,17 +4,21 @@ use gix::ObjectId;
 use gix::objs::{CommitRefIter, Find, Kind};
 
 use super::delta::Item;
+use super::work_tree::DiskFile;
 use super::{Repository, unreadable};
 use crate::change::decode;
 use crate::error::{Error, Result};
 
-/// Git calls anything larger binary without looking inside, and gix is told not to read it.
-pub const HUGE_BYTES: u64 = 512 << 20;
+/// Reviewing a file takes about six times its size in memory, so a larger one is not loaded unless
+/// `max_file_bytes` asks for it. This leaves room for a notebook that is mostly pictures.
+pub const LARGE_FILE_BYTES: u64 = 16 << 20;
+/// Nothing is read past this size, at which git too stops looking inside a file.
+pub const MAX_OBJECT_BYTES: u64 = 512 << 20;
 
 /// Why a file's contents are not to be had.
 #[derive(Clone, Debug)]
 pub enum Absent {
-    /// Too large to hold, and taken for binary data.
+    /// Too large to load. See `large.rs`.
     Huge,
     Unreadable(String),
 }
@@ -47,8 +51,11 @@ impl Repository {
     /// What `id` is, or what it tags.
     pub(super) fn peel(&self, id: ObjectId) -> Option<(Kind, ObjectId)> {
         self.with(|git| {
-            let here = (id.kind() == git.object_hash()).then(|| git.find_object(id).ok())??;
-            here.peel_tags_to_end().ok().map(|object| (object.kind, object.id))
+            if id.kind() != git.object_hash() {
+                return None;
+            }
+            let object = git.find_object(id).ok()?.peel_tags_to_end().ok()?;
+            Some((object.kind, object.id))
         })
     }
 
@@ -118,14 +125,24 @@ impl Repository {
         if item.mode == Item::SUBMODULE {
             return Ok(format!("Subproject commit {}\n", item.id).into_bytes());
         }
-        if let Some(contents) = self.work_tree_contents(item.id) {
-            return contents;
+        if self.size_of(item.id).is_some_and(|size| size > self.max_loaded_bytes) {
+            return Err(Absent::Huge);
         }
-        let is_huge =
-            || self.with(|git| git.find_header(item.id).is_ok_and(|it| it.size() > HUGE_BYTES));
-        self.object(item.id).map_err(|error| {
-            if is_huge() { Absent::Huge } else { Absent::Unreadable(error.message) }
-        })
+        match self.disk_file(item.id) {
+            Some(DiskFile::Loaded(bytes)) => Ok(bytes.to_vec()),
+            Some(DiskFile::TooLarge(_)) => Err(Absent::Huge),
+            Some(DiskFile::Unreadable(reason)) => Err(Absent::Unreadable(reason)),
+            None => self.object(item.id).map_err(|error| Absent::Unreadable(error.message)),
+        }
+    }
+
+    /// The size of a blob that is stored or was loaded from disk.
+    pub(super) fn size_of(&self, id: ObjectId) -> Option<u64> {
+        match self.disk_file(id) {
+            Some(DiskFile::Loaded(bytes)) => Some(bytes.len() as u64),
+            Some(_) => None,
+            None => self.with(|git| git.find_header(id).ok()).map(|header| header.size()),
+        }
     }
 
     /// In a partial clone, gets those of `ids` that are not here, in one request.
@@ -137,7 +154,7 @@ impl Repository {
         let mut missing: Vec<_> = ids.into_iter().collect();
         missing.sort_unstable();
         missing.dedup();
-        missing.retain(|&id| !self.with(|git| git.has_object(id)) && !self.is_in_work_tree(id));
+        missing.retain(|&id| !self.with(|git| git.has_object(id)) && self.disk_file(id).is_none());
         if missing.is_empty() {
             return Ok(());
         }

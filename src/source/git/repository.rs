@@ -2,39 +2,51 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Instant;
 
 use gix::bstr::ByteSlice;
 
-use super::objects::HUGE_BYTES;
+use super::objects::{LARGE_FILE_BYTES, MAX_OBJECT_BYTES};
 use super::program::Program;
 use super::refs::{Refs, StoredRefs};
 use super::unreadable;
-use super::work_tree::{Kept, Status};
+use super::work_tree::{DiskFiles, Status};
 use crate::config::GitSetting;
 use crate::environment::Environment;
 use crate::error::Result;
 
 #[derive(Clone)]
-pub struct Repository(Arc<Shared>);
+pub struct Repository {
+    shared: Arc<Shared>,
+    program: Program,
+    /// A larger file is never loaded.
+    pub(super) max_loaded_bytes: u64,
+}
 
 struct Shared {
     git: gix::ThreadSafeRepository,
     /// A gix handle serves one thread at a time. Lending them out keeps their caches warm.
     idle: Mutex<Vec<gix::Repository>>,
-    env: Environment,
-    work_dir: Option<PathBuf>,
     common_dir: PathBuf,
-    program: Program,
-    refs: Box<dyn Refs>,
+    /// `None` for reftable, which only the `git` program can read.
+    stored_refs: Option<StoredRefs>,
     status: OnceLock<Result<Status>>,
-    kept: Kept,
-    ignores_replacements: bool,
+    disk_files: DiskFiles,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remote {
     pub name: String,
     pub url: String,
+}
+
+impl Remote {
+    /// The host in lower case and the path, from a URL in any form that git takes. A path on disk
+    /// has neither.
+    pub fn host_and_path(&self) -> Option<(String, String)> {
+        let url = gix::url::parse(self.url.as_bytes().as_bstr()).ok()?;
+        Some((url.host()?.to_ascii_lowercase(), url.path.to_string()))
+    }
 }
 
 impl Repository {
@@ -44,7 +56,7 @@ impl Repository {
         if env.var("GIT_DIR").is_some_and(|dir| Path::new(dir) == Path::new(".")) {
             let options = open_options(gix::open::Options::default(), env).open_path_as_is(true);
             let git = gix::ThreadSafeRepository::open_opts(env.current_dir(), options);
-            return Self::open(git.map_err(unreadable)?, env, false).map(Some);
+            return Self::open(git.map_err(unreadable)?, env).map(Some);
         }
         let search = gix::discover::upwards::Options {
             match_ceiling_dir_or_error: false,
@@ -56,7 +68,7 @@ impl Repository {
             |options, _| open_options(options, env),
         );
         match found {
-            Ok(git) => Self::open(git, env, false).map(Some),
+            Ok(git) => Self::open(git, env).map(Some),
             Err(error) if error.downcast_any_ref::<gix::discover::upwards::Error>().is_some() => {
                 Ok(None)
             }
@@ -67,47 +79,59 @@ impl Repository {
     /// The same repository as a push sees it: git sends the original objects, whatever
     /// `git replace` shows in their place.
     pub fn without_replacements(&self) -> Result<Self> {
-        Self::open(self.0.git.clone(), self.env(), true)
+        let program = Program { ignores_replacements: true, ..self.program.clone() };
+        Ok(Self { program, ..self.clone() })
     }
 
-    fn open(
-        git: gix::ThreadSafeRepository,
-        env: &Environment,
-        ignores_replacements: bool,
-    ) -> Result<Self> {
+    /// The same repository, on which no `git` program runs past `deadline`.
+    pub fn with_deadline(&self, deadline: Instant) -> Self {
+        Self {
+            program: Program { deadline: Some(deadline), ..self.program.clone() },
+            ..self.clone()
+        }
+    }
+
+    /// The same repository, which loads files of at least this size.
+    pub fn with_max_file_bytes(&self, bytes: usize) -> Self {
+        let max_loaded_bytes = (bytes as u64).clamp(LARGE_FILE_BYTES, MAX_OBJECT_BYTES);
+        Self { max_loaded_bytes, ..self.clone() }
+    }
+
+    fn open(git: gix::ThreadSafeRepository, env: &Environment) -> Result<Self> {
         let local = git.to_thread_local();
         let real = |path: &Path| path.canonicalize().map_err(unreadable);
-        let work_dir = local.workdir().map(real).transpose()?;
-        let common_dir = real(local.common_dir())?;
-        let program =
-            Program::new(env, real(local.git_dir())?, work_dir.clone(), ignores_replacements);
-        let storage = local.config_snapshot().string("extensions.refStorage");
-        let refs: Box<dyn Refs> = match storage {
-            Some(format) if format != "files" => Box::new(program.clone()),
-            _ => Box::new(StoredRefs(git.clone())),
+        let program = Program {
+            env: Arc::new(env.clone()),
+            git_dir: real(local.git_dir())?,
+            work_dir: local.workdir().map(real).transpose()?,
+            ignores_replacements: false,
+            deadline: None,
         };
-        Ok(Self(Arc::new(Shared {
+        let storage = local.config_snapshot().string("extensions.refStorage");
+        let shared = Shared {
+            stored_refs: storage.is_none_or(|it| it == "files").then(|| StoredRefs(git.clone())),
             git,
+            common_dir: real(local.common_dir())?,
             idle: Mutex::new(vec![local]),
-            env: env.clone(),
-            work_dir,
-            common_dir,
-            program,
-            refs,
             status: OnceLock::new(),
-            kept: Kept::default(),
-            ignores_replacements,
-        })))
+            disk_files: DiskFiles::default(),
+        };
+        Ok(Self { shared: Arc::new(shared), program, max_loaded_bytes: LARGE_FILE_BYTES })
     }
 
     /// The top of the work tree, or `None` in a bare repository.
     pub fn work_dir(&self) -> Option<&Path> {
-        self.0.work_dir.as_deref()
+        self.program.work_dir.as_deref()
+    }
+
+    /// This worktree's own git folder.
+    pub fn git_dir(&self) -> &Path {
+        &self.program.git_dir
     }
 
     /// The git folder that all linked worktrees share.
     pub fn common_dir(&self) -> &Path {
-        &self.0.common_dir
+        &self.shared.common_dir
     }
 
     /// The short name of the branch that is checked out.
@@ -163,37 +187,40 @@ impl Repository {
     }
 
     pub(super) fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> T) -> T {
-        let idle = || self.0.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || self.shared.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let lent = idle().pop();
-        let mut git = lent.unwrap_or_else(|| self.0.git.to_thread_local());
-        git.objects.ignore_replacements = self.0.ignores_replacements;
+        let mut git = lent.unwrap_or_else(|| self.shared.git.to_thread_local());
+        git.objects.ignore_replacements = self.program.ignores_replacements;
         let result = work(&git);
         idle().push(git);
         result
     }
 
     pub(super) fn env(&self) -> &Environment {
-        &self.0.env
+        &self.program.env
     }
 
     pub(super) fn program(&self) -> &Program {
-        &self.0.program
+        &self.program
     }
 
     pub(super) fn refs(&self) -> &dyn Refs {
-        &*self.0.refs
+        match &self.shared.stored_refs {
+            Some(stored) => stored,
+            None => &self.program,
+        }
     }
 
-    pub(super) fn kept(&self) -> &Kept {
-        &self.0.kept
+    pub(super) fn disk_files(&self) -> &DiskFiles {
+        &self.shared.disk_files
     }
 
     /// The uncommitted work, as it was when first asked for.
     pub(super) fn status(&self) -> Result<&Status> {
         // Not `get_or_init`: a pool thread that waited here could be one that the work needs.
-        let status = self.0.status.get().unwrap_or_else(|| {
+        let status = self.shared.status.get().unwrap_or_else(|| {
             let status = Status::read(self);
-            self.0.status.get_or_init(|| status)
+            self.shared.status.get_or_init(|| status)
         });
         status.as_ref().map_err(Clone::clone)
     }
@@ -216,10 +243,10 @@ fn open_options(options: gix::open::Options, env: &Environment) -> gix::open::Op
         .config_overrides([
             // Nothing is written, so mixed line endings cannot be lost.
             "core.safecrlf=false",
-            // For each thread. Searching a whole tree gains nothing from more.
+            // Each thread has such a cache, and a larger one does not speed up a search.
             "core.deltaBaseCacheLimit=8m",
             "gitoxide.objects.cacheLimit=0",
-            &format!("gitoxide.objects.allocLimit={HUGE_BYTES}"),
+            &format!("gitoxide.objects.allocLimit={MAX_OBJECT_BYTES}"),
         ])
 }
 

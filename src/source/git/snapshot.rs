@@ -1,8 +1,9 @@
 //! Every file of a commit, with any uncommitted work laid over it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use encoding_rs::{Encoding, UTF_8};
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 
@@ -13,18 +14,40 @@ use crate::change::{ListedFile, Snapshot};
 /// Ends a circle of links, as the kernel's limit does.
 const MAX_LINKS: usize = 40;
 
+impl Repository {
+    /// The tracked files as they are on disk, which is what a patch is laid over. Unlike the user's
+    /// copy it has no ignored or untracked file and follows no link, so that someone else's patch
+    /// cannot draw one into a review by naming it.
+    pub fn tracked_files(&self) -> crate::error::Result<Arc<dyn Snapshot>> {
+        let tracked = TreeSnapshot::new(self, self.head_tree()?, &self.status()?.edits);
+        Ok(Arc::new(tracked.decoded_by(self.user_copy())))
+    }
+}
+
 /// It never opens a file on disk: it has only what git stores and what the change itself read.
 pub struct TreeSnapshot {
     repository: Repository,
     tree: Option<ObjectId>,
     overlay: BTreeMap<BString, Option<Item>>,
     listing: OnceLock<(Vec<ListedFile>, Vec<Item>)>,
+    /// Where the `encoding` attribute comes from.
+    policy: Option<Arc<dyn Snapshot>>,
 }
 
 impl TreeSnapshot {
     pub fn new(repository: &Repository, tree: Option<ObjectId>, overlay: &[Delta]) -> Self {
         let overlay = overlay.iter().map(|delta| (delta.path.clone(), delta.new)).collect();
-        Self { repository: repository.clone(), tree, overlay, listing: OnceLock::new() }
+        Self {
+            repository: repository.clone(),
+            tree,
+            overlay,
+            listing: OnceLock::new(),
+            policy: None,
+        }
+    }
+
+    pub fn decoded_by(self, policy: Arc<dyn Snapshot>) -> Self {
+        Self { policy: Some(policy), ..self }
     }
 
     /// Every file, link and submodule.
@@ -55,11 +78,11 @@ impl Snapshot for TreeSnapshot {
     /// In a partial clone, a blob that is not here counts as no file: a search would otherwise
     /// download the whole tree, one request at a time.
     fn read(&self, path: &str) -> Option<Vec<u8>> {
-        let id = self.item(path).filter(|item| item.is_blob())?.id;
-        match self.repository.work_tree_contents(id) {
-            Some(contents) => contents.ok(),
-            None => self.repository.object(id).ok(),
-        }
+        self.repository.contents(self.item(path).filter(|item| item.is_blob())?).ok()
+    }
+
+    fn encoding(&self, path: &str) -> &'static Encoding {
+        self.policy.as_ref().map_or(UTF_8, |policy| policy.encoding(path))
     }
 
     fn list(&self) -> &[ListedFile] {
@@ -128,6 +151,10 @@ impl Snapshot for TreePolicy {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         let (_, item) = self.follow(&path_bytes(path)).filter(|(_, item)| item.is_file())?;
         self.0.repository.object_on_demand(item.id).ok()
+    }
+
+    fn encoding(&self, path: &str) -> &'static Encoding {
+        self.0.repository.encoding(self, path)
     }
 
     fn target(&self, path: &str) -> Option<String> {

@@ -74,9 +74,14 @@ impl Snapshot for UserCopy {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         match self.located(path) {
             // Opening a named pipe would wait for ever.
-            Some(file) => file.is_file().then(|| std::fs::read(file).ok())?,
+            Some(file) if !file.is_file() => None,
+            Some(file) => std::fs::read(file).ok(),
             None => self.sparse()?.read(path),
         }
+    }
+
+    fn encoding(&self, path: &str) -> &'static encoding_rs::Encoding {
+        self.repository.encoding(self, path)
     }
 
     fn target(&self, path: &str) -> Option<String> {
@@ -85,7 +90,7 @@ impl Snapshot for UserCopy {
     }
 
     fn list(&self) -> &[ListedFile] {
-        // The thread pool does the work, so none of its threads may wait for it here.
+        // Not `get_or_init`: a pool thread that waited here could be one that the work needs.
         self.listing.get().unwrap_or_else(|| {
             let entries = self.entries().unwrap_or_default();
             self.listing.get_or_init(|| entries)

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock};
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
@@ -13,19 +13,17 @@ use gix::dir::entry::Kind as DiskKind;
 use gix::index::entry::{Flags, Stage, Stat, stat};
 use gix::index::fs::Metadata;
 use gix::index::{Entry, State};
+use gix::objs::Kind::Blob;
 use gix::worktree::stack::state::attributes::Source;
 use rayon::prelude::*;
 
 use super::delta::{Delta, Item, compose, split_path};
 use super::index::staged_item;
-use super::objects::{Absent, HUGE_BYTES};
 use super::{Repository, unreadable};
-use crate::change::{decode, has_source_extension};
 use crate::error::Result;
 
 /// Enough work to pay for the filters that each batch sets up.
 const BATCH_FILES: usize = 256;
-const LARGE_BYTES: u64 = 8 << 20;
 
 /// The uncommitted work. A bare repository has none.
 #[derive(Default)]
@@ -57,19 +55,18 @@ impl Status {
 
 /// Files as they were read from disk, by the id that git would give them. Holding them keeps a
 /// review consistent while the user goes on editing.
-pub type Kept = RwLock<HashMap<ObjectId, Result<Vec<u8>, Absent>>>;
+pub type DiskFiles = RwLock<HashMap<ObjectId, DiskFile>>;
+
+#[derive(Clone)]
+pub enum DiskFile {
+    Loaded(Arc<Vec<u8>>),
+    TooLarge(PathBuf),
+    Unreadable(String),
+}
 
 impl Repository {
-    pub(super) fn work_tree_contents(&self, id: ObjectId) -> Option<Result<Vec<u8>, Absent>> {
-        self.kept().read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned()
-    }
-
-    pub(super) fn is_in_work_tree(&self, id: ObjectId) -> bool {
-        self.kept().read().unwrap_or_else(PoisonError::into_inner).contains_key(&id)
-    }
-
-    fn keep_work_tree_contents(&self, id: ObjectId, contents: Result<Vec<u8>, Absent>) {
-        self.kept().write().unwrap_or_else(PoisonError::into_inner).insert(id, contents);
+    pub(super) fn disk_file(&self, id: ObjectId) -> Option<DiskFile> {
+        self.disk_files().read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned()
     }
 
     /// Untracked files, as additions.
@@ -164,7 +161,7 @@ impl<'a> Disk<'a> {
         })
     }
 
-    /// Whether the index vouches for the file without its being read.
+    /// Whether the size and times in the index show, without reading it, that the file is unchanged.
     fn is_untouched(&mut self, entry: &Entry) -> bool {
         if entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID) {
             return true;
@@ -186,21 +183,29 @@ impl<'a> Disk<'a> {
         let (mode, contents) = match self.locate(path) {
             Ok((file, metadata)) => match self.mode(&metadata, indexed_mode)? {
                 Item::SUBMODULE => return submodule_head(&file).or(indexed),
-                mode if indexed.is_none() && is_large_binary(&file, &metadata) => {
-                    (mode, Err(Absent::Huge))
+                // Filters would load it, and data sets often lie untracked in a work tree.
+                mode if indexed.is_none() && metadata.len() > self.repository.max_loaded_bytes => {
+                    (mode, Ok(DiskFile::TooLarge(file)))
                 }
-                mode => (mode, self.read(path, &file, &metadata).map_err(absent)),
+                mode => (mode, self.read(path, file, &metadata)),
             },
             Err(error) if is_missing(&error) => return None,
-            Err(error) => (indexed_mode.unwrap_or(Item::FILE), Err(absent(error))),
+            Err(error) => (indexed_mode.unwrap_or(Item::FILE), Err(error)),
+        };
+        let contents = contents
+            .unwrap_or_else(|error| DiskFile::Unreadable(format!("cannot read the file: {error}")));
+        let hash_kind = self.git.object_hash();
+        let hash = |bytes: &[u8]| gix::objs::compute_hash(hash_kind, Blob, bytes).ok();
+        let id = match &contents {
+            DiskFile::Loaded(bytes) => hash(bytes),
+            DiskFile::TooLarge(file) if indexed.is_some() => hash_in_pieces(hash_kind, file),
+            _ => None,
         };
         // A file that was not read gets an id of its own, so that it counts as changed.
-        let stand_in = [b"\0unread\0", path].concat();
-        let hashed = contents.as_deref().unwrap_or(&stand_in);
-        let id =
-            gix::objs::compute_hash(self.git.object_hash(), gix::objs::Kind::Blob, hashed).ok()?;
+        let id = id.or_else(|| hash(&[b"\0unread\0", path].concat()))?;
         if indexed.is_none_or(|item| item.id != id) {
-            self.repository.keep_work_tree_contents(id, contents);
+            let files = self.repository.disk_files();
+            files.write().unwrap_or_else(PoisonError::into_inner).insert(id, contents);
         }
         Some(Item { mode, id })
     }
@@ -222,7 +227,7 @@ impl<'a> Disk<'a> {
         Metadata::from_path_no_follow(&file).map(|metadata| (file, metadata))
     }
 
-    /// Where the file system cannot hold links or the executable bit, the index has the say.
+    /// Where the file system cannot hold links or the executable bit, the index decides.
     fn mode(&self, metadata: &Metadata, indexed: Option<u32>) -> Option<u32> {
         Some(match indexed {
             _ if metadata.is_symlink() => Item::LINK,
@@ -236,25 +241,24 @@ impl<'a> Disk<'a> {
     }
 
     /// Applies line-ending, encoding and clean filters, as `git diff` does.
-    fn read(&mut self, path: &[u8], file: &Path, metadata: &Metadata) -> io::Result<Vec<u8>> {
+    fn read(&mut self, path: &[u8], file: PathBuf, metadata: &Metadata) -> io::Result<DiskFile> {
         if metadata.is_symlink() {
-            return Ok(file.read_link()?.into_os_string().into_encoded_bytes());
+            let target = file.read_link()?.into_os_string().into_encoded_bytes();
+            return Ok(DiskFile::Loaded(target.into()));
         }
         let filters = match &mut self.filters {
             Some(filters) => filters,
             unset => unset.insert(filters(self.git, self.index).map_err(io::Error::other)?),
         };
-        let mut bytes = Vec::new();
-        filters
-            .convert_to_git(File::open(file)?, &path.to_path_lossy(), self.index)
-            .map_err(io::Error::other)?
-            .take(HUGE_BYTES + 1)
-            .read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > HUGE_BYTES {
-            Err(io::ErrorKind::FileTooLarge.into())
-        } else {
-            Ok(bytes)
+        let mut converted = filters
+            .convert_to_git(File::open(&file)?, &path.to_path_lossy(), self.index)
+            .map_err(io::Error::other)?;
+        if !converted.is_changed() && metadata.len() > self.repository.max_loaded_bytes {
+            return Ok(DiskFile::TooLarge(file));
         }
+        let mut bytes = Vec::new();
+        converted.read_to_end(&mut bytes)?;
+        Ok(DiskFile::Loaded(bytes.into()))
     }
 }
 
@@ -263,14 +267,11 @@ fn filters<'a>(git: &'a gix::Repository, index: &State) -> gix::Result<gix::filt
     gix::filter::Pipeline::new(git, attributes.detach())
 }
 
-/// Spares reading and holding the data sets and builds that lie untracked in a work tree.
-fn is_large_binary(file: &Path, metadata: &Metadata) -> bool {
-    let is_binary = || {
-        let mut start = Vec::new();
-        let read = File::open(file).and_then(|file| file.take(8000).read_to_end(&mut start));
-        read.is_ok() && decode(start, has_source_extension(&file.to_string_lossy())).is_none()
-    };
-    metadata.is_file() && metadata.len() > LARGE_BYTES && is_binary()
+fn hash_in_pieces(kind: gix::hash::Kind, file: &Path) -> Option<ObjectId> {
+    let mut file = File::open(file).ok()?;
+    let (size, go_on) = (file.metadata().ok()?.len(), AtomicBool::new(false));
+    let progress = &mut gix::utils::progress::Discard;
+    gix::objs::compute_stream_hash(kind, Blob, &mut file, size, progress, &go_on).ok()
 }
 
 fn submodule_head(folder: &Path) -> Option<Item> {
@@ -281,11 +282,4 @@ fn submodule_head(folder: &Path) -> Option<Item> {
 
 fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-}
-
-fn absent(error: io::Error) -> Absent {
-    match error.kind() {
-        io::ErrorKind::FileTooLarge => Absent::Huge,
-        _ => Absent::Unreadable(format!("cannot read the file: {error}")),
-    }
 }

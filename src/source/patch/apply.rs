@@ -16,12 +16,13 @@ pub fn text_of(hunks: &[Hunk], side: Side) -> String {
 /// A loose name is also tried without its leading folders, as `patch -p` would.
 pub fn complete(file: &mut FileChange, has_loose_name: bool, tree: &dyn Snapshot) {
     let path = file.path.clone();
-    let shorter = path.match_indices('/').map(|(at, _)| &path[at + 1..]).filter(|_| has_loose_name);
-    for name in [path.as_str()].into_iter().chain(shorter) {
+    let shorter = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
+    let tries = if has_loose_name { usize::MAX } else { 1 };
+    for name in [path.as_str()].into_iter().chain(shorter).take(tries) {
         let versions = [(Side::Old, file.old_path.as_deref().unwrap_or(name)), (Side::New, name)];
         let fits = versions
             .into_iter()
-            .filter_map(|(side, name)| Fit::of(tree.text(name)?, &file.hunks, side));
+            .filter_map(|(side, name)| Placement::of(tree.text(name)?, &file.hunks, side));
         // Lines added at the end fit before and after; the side that shows more is the true one.
         if let Some(fit) = fits.min_by_key(|fit| (fit.shift, usize::MAX - fit.matched)) {
             fit.fill(file);
@@ -32,19 +33,19 @@ pub fn complete(file: &mut FileChange, has_loose_name: bool, tree: &dyn Snapshot
 }
 
 /// Where one side of the hunks stands in a text.
-struct Fit {
+struct Placement {
     text: String,
     side: Side,
     /// For each hunk, the number of lines above it.
-    places: Vec<usize>,
+    offsets: Vec<usize>,
     shift: usize,
     matched: usize,
 }
 
-impl Fit {
+impl Placement {
     fn of(text: String, hunks: &[Hunk], side: Side) -> Option<Self> {
         let lines: Vec<&str> = text.lines().map(|line| line.trim_end_matches('\r')).collect();
-        let (mut places, mut shift, mut matched) = (Vec::new(), 0, 0);
+        let (mut offsets, mut shift, mut matched) = (Vec::new(), 0, 0);
         let (mut free_from, mut drift) = (0, 0);
         for hunk in hunks {
             let wanted: Vec<&str> = hunk.side(side).map(|(_, line)| line.text.as_str()).collect();
@@ -60,9 +61,9 @@ impl Fit {
             free_from = place + wanted.len();
             shift += place.abs_diff(expected);
             matched += wanted.len();
-            places.push(place);
+            offsets.push(place);
         }
-        Some(Self { text, side, places, shift, matched })
+        Some(Self { text, side, offsets, shift, matched })
     }
 
     /// Makes the other version, and numbers the hunks by where they were found.
@@ -72,7 +73,7 @@ impl Fit {
         let mut other: Vec<&str> = Vec::with_capacity(lines.len());
         let mut renumbered = Vec::new();
         let mut done = 0;
-        for (hunk, &place) in file.hunks.iter().zip(&self.places) {
+        for (hunk, &place) in file.hunks.iter().zip(&self.offsets) {
             other.extend(&lines[done..place]);
             let (here, there) = (place + 1, other.len() + 1);
             let (old, new) = if self.side == Side::Old { (here, there) } else { (there, here) };

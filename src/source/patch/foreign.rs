@@ -1,10 +1,10 @@
-//! Recognises diffs that `patch` would apply but that are not read here, lest they pass as prose.
+//! Recognises diffs that `patch` would apply but that are not read here, so none is taken for prose.
 
-use super::Fault;
+use super::PatchError;
 use super::section::Cursor;
 
 /// `may_quote`: the cursor is between a commit's message and its diff, where indenting quotes.
-pub fn refuse(cursor: &Cursor, may_quote: bool) -> Result<(), Fault> {
+pub fn refuse(cursor: &Cursor, may_quote: bool) -> Result<(), PatchError> {
     let line = |at: usize| cursor.rest().get(at).map_or("", |line| line.trim_start());
     let is_indented = cursor.peek().is_some_and(|line| line.starts_with([' ', '\t']));
     let starts_context_hunk =
@@ -23,7 +23,7 @@ pub fn refuse(cursor: &Cursor, may_quote: bool) -> Result<(), Fault> {
     } else {
         return Ok(());
     };
-    Err(cursor.fault(problem).hint(hint))
+    Err(cursor.error(problem).hint(hint))
 }
 
 /// Passes over what `git format-patch --interdiff` quotes of an earlier version, if that is next.

@@ -46,7 +46,7 @@ pub fn body(cursor: &mut Cursor, is_from_git: bool) -> String {
     let is_plain_diff = |line: &&str| {
         ["--- ", "diff -", "==== //", "@@ -", "Binary files "].iter().any(|s| line.starts_with(s))
     };
-    let sure_end = is_from_git.then(|| rest.iter().position(is_end)).flatten();
+    let sure_end = if is_from_git { rest.iter().position(is_end) } else { None };
     let end = sure_end.or_else(|| rest.iter().position(|l| is_end(l) || is_plain_diff(l)));
     let end = end.unwrap_or(rest.len());
     let body = rest[..end].join("\n");
@@ -71,11 +71,11 @@ pub fn commit_message(cursor: &mut Cursor) -> String {
 pub fn diffstat_total(line: &str) -> Option<usize> {
     let is_summary = line.starts_with(' ')
         && (line.contains(" file changed") || line.contains(" files changed"));
-    let counts = line.split(',').map(|part| part.split_whitespace().next()?.parse::<u32>().ok());
-    counts
-        .map(|count| count.map(|count| count as usize))
-        .sum::<Option<usize>>()
-        .filter(|_| is_summary)
+    if !is_summary {
+        return None;
+    }
+    let count = |part: &str| part.split_whitespace().next()?.parse::<u32>().ok();
+    line.split(',').map(|part| Some(count(part)? as usize)).sum()
 }
 
 /// Undoes the one header encoding that git writes.

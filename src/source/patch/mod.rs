@@ -11,14 +11,16 @@ mod series;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use encoding_rs::{Encoding, UTF_8};
 pub(super) use overlay::Overlay;
 
-use super::Repository;
+use super::{Repository, undecodable_notice};
 use crate::change::{
-    Change, Content, Edit, FileChange, MemorySnapshot, Scope, ScopeKind, Side, Snapshot, decode,
-    has_source_extension,
+    Change, Content, Edit, FileChange, Line, LineKind, MemorySnapshot, Scope, ScopeKind, Side,
+    Snapshot, has_source_extension, some_of,
 };
 use crate::error::{Error, Notice, Result};
 use section::Section;
@@ -40,18 +42,37 @@ pub fn change_to(tree: Option<Arc<dyn Snapshot>>, bytes: Vec<u8>, name: &str) ->
     let nothing: Arc<dyn Snapshot> = Arc::new(MemorySnapshot::default());
     let has_tree = tree.is_some();
     let tree = tree.unwrap_or_else(|| nothing.clone());
-    let text = decode(bytes, true).unwrap_or_default();
-    let patch = parse::parse(&text).map_err(|fault| fault.in_patch(name))?;
-    let sections = series::combine(patch.sections).map_err(|fault| fault.in_patch(name))?;
+    let read = |encoding: &'static Encoding| {
+        let mut patch = parse::parse(&encoding.decode(&bytes).0)?;
+        patch.sections = series::combine(patch.sections)?;
+        Ok::<_, PatchError>(patch)
+    };
+    let patch = read(UTF_8).map_err(|error| error.in_patch(name))?;
+    let mut sections = patch.sections;
+    // A patch has each file's lines in that file's encoding, so it is read once for each.
+    let encodings: Vec<_> = sections.iter().map(|section| tree.encoding(&section.path)).collect();
+    let others = encodings.iter().filter(|it| **it != UTF_8 && it.is_ascii_compatible());
+    for encoding in others.collect::<HashSet<_>>() {
+        for again in read(encoding).map_err(|error| error.in_patch(name))?.sections {
+            let index = sections.iter().position(|section| section.line == again.line);
+            if let Some(index) = index.filter(|&index| encodings[index] == *encoding) {
+                sections[index] = again;
+            }
+        }
+    }
     let copied: Vec<String> = sections.iter().filter_map(Section::copied_from).collect();
     let mut files: Vec<FileChange> = sections.into_iter().map(|s| file_of(s, &*tree)).collect();
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    // An empty patch is also what a failed command in a pipe leaves.
-    let empty =
-        files.is_empty().then(|| Notice::new("empty_patch", format!("{name} holds no change")));
+    let mut notices = Vec::from_iter(undecodable_notice(&files));
+    if files.is_empty() {
+        // An empty patch is also what a failed command in a pipe leaves.
+        notices.push(Notice::new("empty_patch", format!("{name} holds no change")));
+    } else if has_tree {
+        notices.extend(hunks_only(&files));
+    }
     Ok(Change {
         scope: Scope::new(ScopeKind::Patch, label(name, patch.messages.len())),
-        notices: empty.or_else(|| hunks_only(&files).filter(|_| has_tree)).into_iter().collect(),
+        notices,
         snapshot: Arc::new(Overlay::new(tree, &files, &copied)),
         policy: nothing,
         files,
@@ -67,13 +88,13 @@ pub fn policy_before(change: &Change) -> Arc<dyn Snapshot> {
 
 /// What is wrong with a patch, and at which of its lines.
 #[derive(Debug, PartialEq)]
-struct Fault {
+struct PatchError {
     line: usize,
     problem: String,
     hint: &'static str,
 }
 
-impl Fault {
+impl PatchError {
     fn new(line: usize, problem: impl Into<String>) -> Self {
         let hint = "make the patch again, as with `git diff > change.patch`, and do not edit it";
         Self { line, problem: problem.into(), hint }
@@ -105,15 +126,14 @@ fn file_of(section: Section, tree: &dyn Snapshot) -> FileChange {
     };
     let mut file = FileChange {
         old_path: section.old_path.filter(|old| *old != section.path),
-        path: section.path,
         edit: section.edit,
         mode_change: section.old_mode.zip(section.new_mode).filter(|(old, new)| old != new),
         content,
-        old: None,
-        new: None,
-        hunks: section.hunks,
-        generated_by_attribute: false,
+        ..FileChange::from_texts(&section.path, None, None, section.hunks)
     };
+    let is_undecodable = |line: &Line| line.text.contains(char::REPLACEMENT_CHARACTER);
+    let has_undecodable_bytes = file.lines_of(LineKind::Added).any(is_undecodable);
+    file.has_undecodable_bytes = has_undecodable_bytes;
     let whole = |side| Some(Arc::from(apply::text_of(&file.hunks, side)));
     match (&file.content, file.edit) {
         (Content::Text | Content::Symlink, Edit::Added) => file.new = whole(Side::New),
@@ -128,14 +148,10 @@ fn hunks_only(files: &[FileChange]) -> Option<Notice> {
     let is_partial = |file: &&FileChange| {
         file.content == Content::Text && file.edit == Edit::Modified && file.new.is_none()
     };
-    let mut partial = files.iter().filter(is_partial);
-    let first = &partial.next()?.path;
-    let others = match partial.count() {
-        0 => String::new(),
-        count => format!(" and {count} more"),
-    };
+    let paths: Vec<&str> = files.iter().filter(is_partial).map(|it| it.path.as_str()).collect();
     let message = format!(
-        "the patch does not apply here to {first}{others}, so reviewers see only its hunks"
+        "The patch does not apply to your copy of {}, so reviewers see only the lines in the patch.",
+        some_of(&paths, 1)
     );
-    Some(Notice::new("patch_does_not_apply", message))
+    (!paths.is_empty()).then(|| Notice::new("patch_does_not_apply", message))
 }

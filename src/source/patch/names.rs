@@ -1,6 +1,6 @@
 //! Works out a file's path from the two names in a header.
 
-use super::Fault;
+use super::PatchError;
 use super::section::Section;
 use crate::source::git::path_text;
 
@@ -53,7 +53,7 @@ pub fn shared_tail<'a>(old: &str, new: &'a str) -> &'a str {
 
 impl Section {
     /// For names that may carry any prefix, or none.
-    pub fn name_from(&mut self, old: &str, new: &str) -> Result<(), Fault> {
+    pub fn name_from(&mut self, old: &str, new: &str) -> Result<(), PatchError> {
         let shared = shared_tail(old, new);
         let (old, new) = (without_prefix(old), without_prefix(new));
         let is_backup_of = |copy: &str, name: &str| {
@@ -72,13 +72,13 @@ impl Section {
         self.name_exactly(old_path, path)
     }
 
-    pub fn name_exactly(&mut self, old: Option<&str>, new: &str) -> Result<(), Fault> {
+    pub fn name_exactly(&mut self, old: Option<&str>, new: &str) -> Result<(), PatchError> {
         let checked = |path: &str| {
             let parts: Vec<&str> = path.split('/').filter(|p| !matches!(*p, "" | ".")).collect();
             if parts.is_empty() || parts.contains(&"..") {
-                return Err(Fault::new(
+                return Err(PatchError::new(
                     self.line,
-                    format!("`{path}` is no path inside the project"),
+                    format!("`{path}` is not a path inside the project"),
                 )
                 .hint("make the patch from the project's top folder"));
             }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::change::{FileChange, ListedFile, Snapshot};
 
 pub struct Overlay {
@@ -37,8 +39,13 @@ impl Snapshot for Overlay {
         }
     }
 
+    /// The text of a changed file is decoded already.
+    fn encoding(&self, path: &str) -> &'static Encoding {
+        if self.changed.contains_key(path) { UTF_8 } else { self.under.encoding(path) }
+    }
+
     fn target(&self, path: &str) -> Option<String> {
-        self.under.target(path).filter(|_| !self.changed.contains_key(path))
+        if self.changed.contains_key(path) { None } else { self.under.target(path) }
     }
 
     /// Asks only about this folder, since listing a whole tree can be slow.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::section::{Cursor, Section};
-use super::{Fault, foreign, mail, names};
+use super::{PatchError, foreign, mail, names};
 use crate::change::{Content, Edit, LineKind};
 
 /// How the ids of the empty blob start, in SHA-1 and in SHA-256.
@@ -33,7 +33,7 @@ struct Parser<'a> {
     is_after_message: bool,
 }
 
-pub fn parse(text: &str) -> Result<Patch, Fault> {
+pub fn parse(text: &str) -> Result<Patch, PatchError> {
     let text = without_colour(text);
     let mut parser = Parser {
         cursor: Cursor::new(&text),
@@ -59,7 +59,7 @@ pub fn parse(text: &str) -> Result<Patch, Fault> {
             patch.preamble = Some(above.trim().to_owned()).filter(|text| !text.is_empty());
         }
         None if !text.trim().is_empty() => {
-            return Err(Fault::new(1, "this is no patch: it holds no unified diff")
+            return Err(PatchError::new(1, "this is not a patch: it holds no unified diff")
                 .hint("use `git diff`, `git format-patch`, `diff -u` or `p4 diff -du`"));
         }
         _ => {}
@@ -82,7 +82,7 @@ fn without_colour(text: &str) -> Cow<'_, str> {
 
 impl Parser<'_> {
     /// Reads the file that starts at `line`, if one does.
-    fn section(&mut self, line: &str) -> Result<Option<Section>, Fault> {
+    fn section(&mut self, line: &str) -> Result<Option<Section>, PatchError> {
         let mut section = Section::at(self.cursor.line());
         let next = self.cursor.rest().get(1).copied().unwrap_or_default();
         if let Some(names) = self.cursor.take("diff --git ") {
@@ -96,7 +96,9 @@ impl Parser<'_> {
             section.name_from(&old, &new)?;
             section.opaque = Some(Content::Binary);
             self.cursor.advance(1);
-        } else if let Some(path) = only_in(line).filter(|_| self.patch.messages.is_empty()) {
+        } else if self.patch.messages.is_empty()
+            && let Some(path) = only_in(line)
+        {
             section.name_exactly(None, &path)?;
             let reason = "the patch has only its name; make the patch with `diff -ruN`";
             section.opaque = Some(Content::Unreadable(reason.into()));
@@ -107,7 +109,7 @@ impl Parser<'_> {
         Ok(Some(section))
     }
 
-    fn git_section(&mut self, section: &mut Section, both: &str) -> Result<(), Fault> {
+    fn git_section(&mut self, section: &mut Section, both: &str) -> Result<(), PatchError> {
         section.has_loose_name = false;
         let GitHeader { from, to, is_identical } = self.git_header(section);
         let mut pair = names::pair(both, " ");
@@ -119,12 +121,15 @@ impl Parser<'_> {
             pair =
                 pair.filter(|(old, new)| !names::shared_tail(old, new).is_empty()).or(Some(named));
         } else if !needs_no_hunks(section, from.as_ref().map(|_| is_identical)) {
-            return Err(Fault::new(section.line, CUT_OFF));
+            return Err(PatchError::new(section.line, CUT_OFF));
         }
         match (from, to, pair) {
             (Some(from), Some(to), _) => section.name_exactly(Some(&from), &to),
             (None, None, Some((old, new))) => section.name_from(&old, &new),
-            _ => Err(Fault::new(section.line, "this header does not name both sides of its file")),
+            _ => Err(PatchError::new(
+                section.line,
+                "this header does not name both sides of its file",
+            )),
         }
     }
 
@@ -164,9 +169,9 @@ impl Parser<'_> {
     }
 
     /// Reads from the `---` line on, and gives the two names.
-    fn names_and_hunks(&mut self, section: &mut Section) -> Result<(String, String), Fault> {
+    fn names_and_hunks(&mut self, section: &mut Section) -> Result<(String, String), PatchError> {
         let (Some(old), Some(new)) = (self.cursor.take("--- "), self.cursor.take("+++ ")) else {
-            return Err(self.cursor.fault("the patch is cut off or damaged: `+++` should be here"));
+            return Err(self.cursor.error("the patch is cut off or damaged: `+++` should be here"));
         };
         let [(old, old_stamp), (new, new_stamp)] = [old, new].map(names::name_and_stamp);
         section.hunks = self.cursor.hunks()?;
@@ -185,9 +190,9 @@ impl Parser<'_> {
         } else if is_missing(&new, new_stamp) && starts_at_top && only(LineKind::Removed) {
             section.edit = Edit::Deleted;
         } else if section.edit != Edit::Modified {
-            return Err(Fault::new(
+            return Err(PatchError::new(
                 section.line,
-                "a file that is added or deleted has other lines",
+                "this file is marked as added or deleted, but its hunks say otherwise",
             ));
         }
         Ok((old, new))
@@ -199,7 +204,7 @@ impl Parser<'_> {
         &mut self,
         mut section: Section,
         line: &str,
-    ) -> Result<Option<Section>, Fault> {
+    ) -> Result<Option<Section>, PatchError> {
         let inner = line.trim_start_matches("==== ").split(" ====").next().unwrap_or_default();
         let (depot, rest) = inner.split_once('#').unwrap_or((inner, ""));
         let depot = percent_encoding::percent_decode_str(depot).decode_utf8_lossy();
@@ -223,15 +228,15 @@ impl Parser<'_> {
         Ok(Some(section))
     }
 
-    fn other_text(&mut self, line: &str) -> Result<(), Fault> {
-        self.refuse_remnant(line)?;
+    fn other_text(&mut self, line: &str) -> Result<(), PatchError> {
+        self.refuse_stray_diff_line(line)?;
         foreign::refuse(&self.cursor, self.is_after_message)?;
         if self.open_mail.is_some() && foreign::skip_interdiff(&mut self.cursor) {
             return Ok(());
         }
         if let Some(subject) = mail::subject(&mut self.cursor) {
             while let Some(header) = self.cursor.peek().filter(|line| is_mail_header(line)) {
-                self.refuse_remnant(header)?;
+                self.refuse_stray_diff_line(header)?;
                 self.cursor.advance(1);
             }
             let body = mail::body(&mut self.cursor, self.open_mail.is_some());
@@ -257,40 +262,40 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Refuses a line that belongs to a diff but cannot be read as one, lest it pass as a comment.
-    fn refuse_remnant(&self, line: &str) -> Result<(), Fault> {
+    /// Refuses a line that belongs to a diff but cannot be read as one, so that it is not skipped as a comment.
+    fn refuse_stray_diff_line(&self, line: &str) -> Result<(), PatchError> {
         let is_last = || self.cursor.rest()[1..].iter().all(|line| line.is_empty());
         let follows_file = !self.patch.sections.is_empty();
         if line.starts_with("diff --cc ") || line.starts_with("diff --combined ") {
             Err(self
                 .cursor
-                .fault("a merge's combined diff cannot be reviewed")
+                .error("a merge's combined diff cannot be reviewed")
                 .hint("compare the merge with one parent: `git diff MERGE^ MERGE`"))
         } else if mail::is_encoded(line) {
             Err(self
                 .cursor
-                .fault("the mail's body is encoded")
+                .error("the mail's body is encoded")
                 .hint("decode it first: `git mailinfo message change.patch < MAIL`"))
         } else if line.starts_with("@@ -") || line.starts_with("+++ ") && follows_file {
-            Err(self.cursor.fault("this part of a diff has no file header above it"))
+            Err(self.cursor.error("this part of a diff has no file header above it"))
         } else if follows_file
             && (line.starts_with("diff -") || line.starts_with("--- "))
             && is_last()
         {
-            Err(self.cursor.fault(CUT_OFF))
+            Err(self.cursor.error(CUT_OFF))
         } else {
             Ok(())
         }
     }
 
     /// A mail may be cut between two hunks, and then only its diffstat tells.
-    fn refuse_cut_mail(&self) -> Result<(), Fault> {
+    fn refuse_cut_mail(&self) -> Result<(), PatchError> {
         let Some(mail) = &self.open_mail else { return Ok(()) };
         let sections = &self.patch.sections[mail.first_section..];
         let lines = sections.iter().flat_map(|section| &section.hunks).flat_map(|hunk| &hunk.lines);
         let total = sections.len() + lines.filter(|line| line.kind != LineKind::Context).count();
         if total < mail.diffstat_total {
-            return Err(self.cursor.fault("the patch is cut off: its last mail is not complete"));
+            return Err(self.cursor.error("the patch is cut off: its last mail is not complete"));
         }
         Ok(())
     }

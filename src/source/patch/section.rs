@@ -1,6 +1,6 @@
 //! What a patch says about one file, and the reading of its hunks.
 
-use super::Fault;
+use super::PatchError;
 use crate::change::{Content, Edit, Hunk, LineKind};
 
 const SYMLINK_MODE: u32 = 0o120000;
@@ -52,7 +52,7 @@ impl Section {
     }
 
     pub fn copied_from(&self) -> Option<String> {
-        self.old_path.clone().filter(|_| self.is_copy)
+        if self.is_copy { self.old_path.clone() } else { None }
     }
 }
 
@@ -91,29 +91,29 @@ impl<'a> Cursor<'a> {
         Some(rest)
     }
 
-    pub fn fault(&self, problem: impl Into<String>) -> Fault {
-        Fault::new(self.line(), problem)
+    pub fn error(&self, problem: impl Into<String>) -> PatchError {
+        PatchError::new(self.line(), problem)
     }
 
     /// Reads one hunk or more.
-    pub fn hunks(&mut self) -> Result<Vec<Hunk>, Fault> {
+    pub fn hunks(&mut self) -> Result<Vec<Hunk>, PatchError> {
         let mut hunks = Vec::new();
         let mut ends = [0, 0];
         while hunks.is_empty() || self.peek().is_some_and(|line| line.starts_with("@@")) {
             let spans = self.peek().and_then(spans).ok_or_else(|| {
-                self.fault("the patch is cut off or damaged: a hunk's `@@` line should be here")
+                self.error("the patch is cut off or damaged: a hunk's `@@` line should be here")
             })?;
             if spans.iter().zip(ends).any(|(span, end)| span.start < end) {
-                return Err(self.fault("this hunk overlaps the one before it"));
+                return Err(self.error("this hunk overlaps the one before it"));
             }
             ends = spans.map(|span| span.start + span.count);
             hunks.push(self.hunk(spans)?);
         }
-        self.refuse_surplus()?;
+        self.refuse_uncounted_lines()?;
         Ok(hunks)
     }
 
-    fn hunk(&mut self, [old, new]: [Span; 2]) -> Result<Hunk, Fault> {
+    fn hunk(&mut self, [old, new]: [HunkRange; 2]) -> Result<Hunk, PatchError> {
         let header = self.line();
         self.advance(1);
         let (mut old_left, mut new_left) = (old.count, new.count);
@@ -121,7 +121,7 @@ impl<'a> Cursor<'a> {
         while old_left + new_left > 0 {
             let Some(line) = self.peek() else {
                 return Err(
-                    self.fault(format!("the patch is cut off in the hunk of line {header}"))
+                    self.error(format!("the patch is cut off in the hunk of line {header}"))
                 );
             };
             let kind = match line.bytes().next() {
@@ -131,7 +131,7 @@ impl<'a> Cursor<'a> {
                 Some(b'-') if old_left > 0 => LineKind::Removed,
                 _ => {
                     return Err(
-                        self.fault(format!("the hunk of line {header} is cut off or miscounted"))
+                        self.error(format!("the hunk of line {header} is cut off or miscounted"))
                     );
                 }
             };
@@ -146,7 +146,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Changed lines beyond what a header counts would otherwise be passed over as a comment.
-    fn refuse_surplus(&self) -> Result<(), Fault> {
+    fn refuse_uncounted_lines(&self) -> Result<(), PatchError> {
         let unchanged =
             self.rest().iter().take_while(|l| l.is_empty() || l.starts_with(' ')).count();
         let follows_blank = self.peek() == Some("");
@@ -156,7 +156,7 @@ impl<'a> Cursor<'a> {
                 || line.starts_with('-') && !line.starts_with("--") && !follows_blank
         };
         match self.rest().get(unchanged).copied().filter(is_change) {
-            Some(_) => Err(Fault::new(
+            Some(_) => Err(PatchError::new(
                 self.line() + unchanged,
                 "the hunk above has more lines than its header counts",
             )),
@@ -166,18 +166,18 @@ impl<'a> Cursor<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Span {
+struct HunkRange {
     start: usize,
     count: usize,
 }
 
 /// Reads `@@ -3,2 +3,4 @@`.
-fn spans(header: &str) -> Option<[Span; 2]> {
+fn spans(header: &str) -> Option<[HunkRange; 2]> {
     let span = |text: &str| {
         let (start, count) = text.split_once(',').unwrap_or((text, "1"));
         let [start, count] = [start, count].map(|n| n.parse::<u32>().ok().map(|n| n as usize));
         // An empty side is numbered by the line before it.
-        let span = Span { start: start? + usize::from(count? == 0), count: count? };
+        let span = HunkRange { start: start? + usize::from(count? == 0), count: count? };
         (span.start > 0).then_some(span)
     };
     let (old, new) = header.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;

@@ -2,20 +2,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Fault;
+use super::PatchError;
 use super::section::Section;
 use crate::change::{Edit, Hunk, LineKind, Side};
 use crate::source::diff;
 
 /// One section for each file that differs in the end.
-pub fn combine(mut sections: Vec<Section>) -> Result<Vec<Section>, Fault> {
+pub fn combine(mut sections: Vec<Section>) -> Result<Vec<Section>, PatchError> {
     if is_newest_first(&sections) {
         sections.reverse();
     }
     let mut by_path: HashMap<String, Section> = HashMap::new();
     let mut replaced = Vec::new();
     for section in sections {
-        let source = section.old_path.as_ref().filter(|_| !section.is_copy);
+        let source = if section.is_copy { None } else { section.old_path.as_ref() };
         let combined = match by_path.remove(source.unwrap_or(&section.path)) {
             Some(earlier) => followed_by(earlier, section)?,
             None => Some(section),
@@ -29,7 +29,7 @@ pub fn combine(mut sections: Vec<Section>) -> Result<Vec<Section>, Fault> {
 }
 
 /// The hunks of a file that is added or deleted are taken for all of it, so they must be.
-fn refuse_gaps(section: &Section) -> Result<(), Fault> {
+fn refuse_gaps(section: &Section) -> Result<(), PatchError> {
     let (kind, side) = match section.edit {
         Edit::Added => (LineKind::Added, Side::New),
         Edit::Deleted => (LineKind::Removed, Side::Old),
@@ -41,7 +41,7 @@ fn refuse_gaps(section: &Section) -> Result<(), Fault> {
     }
     let problem =
         format!("{} is added or deleted, but some of its lines are missing", section.path);
-    Err(Fault::new(section.line, problem))
+    Err(PatchError::new(section.line, problem))
 }
 
 /// `git log -p` runs backwards, which shows in the blob ids of a file that is edited twice.
@@ -59,13 +59,13 @@ fn is_newest_first(sections: &[Section]) -> bool {
 }
 
 /// `None` when the second undoes the first.
-fn followed_by(first: Section, second: Section) -> Result<Option<Section>, Fault> {
+fn followed_by(first: Section, second: Section) -> Result<Option<Section>, PatchError> {
     let misfit = || {
         let problem = format!(
             "this edit of {} does not follow from the one at line {}",
             second.path, first.line
         );
-        Fault::new(second.line, problem).hint("give the whole series, in its order")
+        PatchError::new(second.line, problem).hint("give the whole series, in its order")
     };
     if (first.edit == Edit::Deleted) != (second.edit == Edit::Added) {
         return Err(misfit());
@@ -83,8 +83,8 @@ fn followed_by(first: Section, second: Section) -> Result<Option<Section>, Fault
         path: if edit == Edit::Deleted { first_name } else { second.path },
         is_copy: first.is_copy,
         edit,
-        old_mode: first.old_mode.or(second.old_mode).filter(|_| edit != Edit::Added),
-        new_mode: second.new_mode.or(first.new_mode).filter(|_| edit != Edit::Deleted),
+        old_mode: if edit == Edit::Added { None } else { first.old_mode.or(second.old_mode) },
+        new_mode: if edit == Edit::Deleted { None } else { second.new_mode.or(first.new_mode) },
         hunks: if first.opaque.is_some() || second.opaque.is_some() { Vec::new() } else { hunks },
         opaque: second.opaque.or(first.opaque),
         ..second
@@ -99,7 +99,7 @@ fn followed_by(first: Section, second: Section) -> Result<Option<Section>, Fault
 
 /// What both edits tell of one line of the version between them.
 #[derive(Default)]
-struct Middle<'a> {
+struct MiddleLine<'a> {
     text: Option<&'a str>,
     is_added_by_first: bool,
     is_removed_by_second: bool,
@@ -117,12 +117,14 @@ fn composed(first: &[Hunk], second: &[Hunk]) -> Option<Vec<Hunk>> {
         if number > expected {
             hunks.extend(rediffed(&mut old, &mut new, number - expected));
         }
-        old.lines.extend(
-            line.removed_above.into_iter().chain(line.text.filter(|_| !line.is_added_by_first)),
-        );
-        new.lines.extend(
-            line.added_above.into_iter().chain(line.text.filter(|_| !line.is_removed_by_second)),
-        );
+        old.lines.extend(line.removed_above);
+        new.lines.extend(line.added_above);
+        if !line.is_added_by_first {
+            old.lines.extend(line.text);
+        }
+        if !line.is_removed_by_second {
+            new.lines.extend(line.text);
+        }
         expected = number + usize::from(line.text.is_some());
     }
     hunks.extend(rediffed(&mut old, &mut new, 0));
@@ -132,8 +134,8 @@ fn composed(first: &[Hunk], second: &[Hunk]) -> Option<Vec<Hunk>> {
 fn middle_version<'a>(
     first: &'a [Hunk],
     second: &'a [Hunk],
-) -> Option<BTreeMap<usize, Middle<'a>>> {
-    let mut middle: BTreeMap<usize, Middle> = BTreeMap::new();
+) -> Option<BTreeMap<usize, MiddleLine<'a>>> {
+    let mut middle: BTreeMap<usize, MiddleLine> = BTreeMap::new();
     for line in first.iter().flat_map(|hunk| &hunk.lines) {
         let entry = middle.entry(line.new).or_default();
         match line.kind {

@@ -102,7 +102,7 @@ fn no_diff_program_is_run() {
 }
 
 #[test]
-fn attributes_come_from_the_judge() {
+fn attributes_come_from_the_policy() {
     let repo = Scratch::new();
     repo.commit(".gitattributes", "vendor/** linguist-vendored\n");
     repo.git("branch -f main");
@@ -113,7 +113,10 @@ fn attributes_come_from_the_judge() {
     }
     let marked = |line| -> Vec<String> {
         let files = repo.review(line).files.into_iter();
-        files.filter(|file| file.generated_by_attribute).map(|file| file.path).collect()
+        files
+            .filter(|file| file.generated_by_attribute == Some(true))
+            .map(|file| file.path)
+            .collect()
     };
     assert_eq!(marked("*.c"), ["gen/out.c", "vendor/lib.c"]);
     assert_eq!(marked("policy *.c"), ["vendor/lib.c", "vendor/ours.c"]);
@@ -142,4 +145,56 @@ fn a_lost_blob_fails_its_file_alone() {
     assert_eq!(change.files[0].added(), 1);
     assert!(matches!(&change.files[1].content, Content::Unreadable(why) if why.contains(&id)));
     assert!(repo.open().scan_commits(&[repo.id("HEAD")], &|_, _| ()).is_err());
+}
+
+#[test]
+fn text_is_decoded_by_its_attribute_and_bytes_that_do_not_fit_are_named() {
+    let repo = Scratch::new();
+    repo.write(".gitattributes", "latin.* encoding=iso-8859-1\n");
+    repo.commit("stray.py", b"a = '\xe9'\n");
+    repo.write("latin.py", b"caf\xe9\n");
+    repo.commit("stray.py", b"a = '\xe8'\n");
+    let change = repo.assert_agrees("HEAD", "HEAD~ HEAD");
+    assert_eq!(file(&change, "latin.py").new.as_deref(), Some("café\n"));
+    assert_eq!(change.snapshot.text("latin.py").unwrap(), "café\n");
+    assert_eq!(repo.open().attribute("latin.py", "encoding").unwrap(), "iso-8859-1");
+
+    let patch = repo.run("show").stdout;
+    let patched = crate::source::patch::change(patch, "patch", Some(&repo.open())).unwrap();
+    assert_eq!(file(&patched, "latin.py").new.as_deref(), Some("café\n"));
+    for change in [change, patched] {
+        let [notice] = &change.notices[..] else { panic!("{:?}", change.notices) };
+        assert!(
+            notice.message.contains("in stray.py are") && notice.message.contains("`encoding`")
+        );
+    }
+}
+
+#[test]
+fn a_large_file_is_not_loaded_and_shows_only_its_new_credentials() {
+    let repo = Scratch::new();
+    let line = |seed| format!("t = '{}'\n", crate::privacy::secrets::samples::github_token(seed));
+    let old = numbered("row", 100) + &line(1);
+    repo.write("moved.csv", numbered("moved", 200));
+    repo.commit("big.csv", &old);
+    repo.git("branch -f main; mv moved.csv there.csv");
+    repo.write("big.csv", old + &line(2));
+    repo.write("big.bin", [0; 2_000]);
+    let check = |arguments| {
+        let mut repository = repo.open();
+        repository.max_loaded_bytes = 1_000;
+        let change = repository.load(&repository.resolve(&selection(arguments)).unwrap()).unwrap();
+        let big = file(&change, "big.csv");
+        assert_eq!((&big.content, &big.new), (&Content::TooLarge, &None));
+        let added = big.lines_of(crate::change::LineKind::Added);
+        assert_eq!(Vec::from_iter(added.map(|line| line.new)), [102]);
+        assert_eq!(change.snapshot.read("big.csv"), None);
+        assert_eq!(file(&change, "big.bin").content, Content::Binary);
+        assert!(file(&change, "there.csv").is_unchanged_rename());
+    };
+    check("--worktree");
+    repo.git("add -A; commit -qm Large");
+    check("");
+    repo.git("gc -q");
+    check("");
 }
