@@ -1,46 +1,91 @@
 //! Sorts a change's files into those that reviewers read, skip or cannot have.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
+use rayon::prelude::*;
+
+use super::condense::{self, Condensed, Reading};
 use super::{Mode, SkipReason, filter};
-use crate::change::{Content, FileChange};
+use crate::change::{Content, FileChange, some_of};
 use crate::config::Settings;
-use crate::error::{Error, Result};
+use crate::error::{Error, Notice, Result};
 use crate::privacy::{Excluded, MaskedChange};
 
 /// A quick review is for the edit at hand, and has a minute.
 const MAX_QUICK_FILES: usize = 10;
 
 /// A change's files, sorted by whether a reviewer can and should read them.
+#[derive(Default)]
 pub struct TriagedFiles {
+    /// As reviewers get them, which may be condensed.
     pub kept: Vec<FileChange>,
     pub skipped: BTreeMap<String, SkipReason>,
     /// Files that should be read and cannot be, each with the reason.
     pub unreadable: Vec<(String, String)>,
+    readings: HashMap<String, Reading>,
 }
 
 pub fn sort(change: &MaskedChange, excluded: &Excluded) -> TriagedFiles {
-    let mut sorted =
-        TriagedFiles { kept: Vec::new(), skipped: BTreeMap::new(), unreadable: Vec::new() };
+    let mut sorted = TriagedFiles::default();
+    let mut files = Vec::new();
     for file in &change.files {
         if let Some(reason) = filter::skip_reason(file, excluded) {
             sorted.skipped.insert(file.path.clone(), reason);
         } else if let Content::Unreadable(reason) = &file.content {
             sorted.unreadable.push((file.path.clone(), reason.clone()));
         } else {
-            sorted.kept.push(file.clone());
+            files.push(file);
+        }
+    }
+    let mut files: Vec<_> = files.into_par_iter().map(condense::file).collect();
+    condense::across_files(&mut files);
+    for Condensed { file, reading, skipped } in files {
+        if let Some(reason) = skipped {
+            sorted.skipped.insert(file.path, reason);
+        } else if file.content == Content::TooLarge {
+            let reason = "far larger than max_file_bytes, so it was only searched for \
+                          credentials; exclude the file, or raise the limit";
+            sorted.unreadable.push((file.path, reason.to_owned()));
+        } else {
+            sorted.readings.insert(file.path.clone(), reading);
+            sorted.kept.push(file);
         }
     }
     sorted
 }
 
 impl TriagedFiles {
+    /// Whether only the generalist needs to see the file, and with no related code.
+    pub fn is_light(&self, path: &str) -> bool {
+        self.reading(path).is_light
+    }
+
+    /// The kept files that count toward limits and the tier.
+    pub fn counted(&self) -> impl Iterator<Item = &FileChange> {
+        self.kept.iter().filter(|file| !file.is_unchanged_rename())
+    }
+
+    /// Added plus removed.
+    pub fn lines(&self) -> usize {
+        self.kept.iter().map(|file| file.added() + file.removed()).sum()
+    }
+
+    /// Tells the user of new code that reviewers do not get in full.
+    pub fn notice(&self) -> Option<Notice> {
+        let paths = self.kept.iter().map(|file| file.path.as_str());
+        let paths: Vec<&str> = paths.filter(|path| self.reading(path).has_clipped_lines).collect();
+        let message =
+            format!("Reviewers see only part of the very long lines in {}.", some_of(&paths, 5));
+        (!paths.is_empty()).then(|| Notice::new("long_lines_clipped", message))
+    }
+
     /// Applies the limits on what a model is sent. The built-in checks have none.
     pub fn limit(&mut self, mode: Mode, settings: &Settings) -> Result<()> {
-        let count = self.kept.len();
+        let count = self.counted().count();
         if mode == Mode::Quick && count > MAX_QUICK_FILES {
-            let message =
-                format!("{count} files are too many for --quick, which takes {MAX_QUICK_FILES}");
+            let message = format!(
+                "the change has {count} files, and --quick takes at most {MAX_QUICK_FILES}"
+            );
             return Err(Error::new("too_many_files", message)
                 .hint("run `git review` without --quick, or name the files to look at"));
         }
@@ -50,22 +95,18 @@ impl TriagedFiles {
             return Err(Error::new("too_many_files", message)
                 .hint("check the base, name some paths, add to `exclude`, or raise `max_files`"));
         }
-        let limit = settings.max_file_bytes;
-        for file in self.kept.extract_if(.., |file| size(file) > limit) {
+        let (limit, readings) = (settings.max_file_bytes, &self.readings);
+        let is_too_large =
+            |file: &mut FileChange| readings.get(&file.path).is_some_and(|it| it.size > limit);
+        for file in self.kept.extract_if(.., is_too_large) {
             let reason =
                 format!("larger than max_file_bytes ({limit}); raise it or exclude the file");
-            self.unreadable.push((file.path.clone(), reason));
+            self.unreadable.push((file.path, reason));
         }
         Ok(())
     }
 
-    /// Added plus removed.
-    pub fn lines(&self) -> usize {
-        self.kept.iter().map(|file| file.added() + file.removed()).sum()
+    fn reading(&self, path: &str) -> Reading {
+        self.readings.get(path).copied().unwrap_or_default()
     }
-}
-
-fn size(file: &FileChange) -> usize {
-    let known = file.new.as_ref().or(file.old.as_ref());
-    known.map_or_else(|| file.lines().map(|line| line.text.len() + 1).sum(), |text| text.len())
 }

@@ -164,7 +164,7 @@ fn too_many_files_are_refused_but_never_hide_a_secret() {
 }
 
 #[test]
-fn in_ci_a_change_cannot_edit_its_own_judge() {
+fn in_ci_a_change_cannot_edit_its_own_settings() {
     let mut repo = Repo::new();
     repo.commit(&[(".git-review.toml", "exclude = [\"*.py\"]\n"), ("a.py", "a = 1\n")]);
     let report = repo.review(&[], 0);
