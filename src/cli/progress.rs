@@ -1,7 +1,7 @@
 //! Shows a review at work: bars by stage and file on a terminal, a few plain lines elsewhere.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
@@ -11,6 +11,8 @@ use super::ui::Ui;
 use crate::error::Notice;
 use crate::report::{count, inert};
 use crate::review::{Event, Progress, Stage};
+use crate::run::Workspace;
+use crate::store::log::Log;
 
 const MOST_FILE_ROWS: usize = 8;
 /// The columns of a row's margin, gaps and note.
@@ -24,6 +26,7 @@ pub struct Display {
     screen: Option<MultiProgress>,
     state: Mutex<State>,
     notices: Mutex<Vec<Notice>>,
+    log: OnceLock<Log>,
 }
 
 #[derive(Default)]
@@ -59,7 +62,18 @@ struct Row {
 impl Display {
     pub fn new(ui: &Ui) -> Self {
         let screen = (ui.can_animate() && !ui.quiet).then(MultiProgress::new);
-        Self { ui: ui.clone(), screen, state: Mutex::default(), notices: Mutex::default() }
+        Self {
+            ui: ui.clone(),
+            screen,
+            state: Mutex::default(),
+            notices: Mutex::default(),
+            log: OnceLock::new(),
+        }
+    }
+
+    /// Says where the review runs, so that an interrupted one still logs what it spent.
+    pub fn attach(&self, workspace: &Workspace) {
+        self.log.get_or_init(|| workspace.store().log());
     }
 
     /// Takes the bars off the screen. Later work starts new ones.

@@ -17,6 +17,7 @@ use std::time::Duration;
 
 pub use inert::plain;
 pub use json::render_error;
+use serde::{Deserialize, Serialize};
 pub use terminal::render_finding;
 pub use wording::{count, filtered, short, skipped, some, spending, verdict};
 
@@ -98,11 +99,26 @@ pub struct Report {
     pub elapsed: Duration,
     pub dry_run: bool,
     pub after_review: Vec<CommandResult>,
-    /// What to give `git review` to review this change again, where that can be done.
-    pub arguments: Option<String>,
+    /// `None` for a review that no command line asked for, such as that of a push.
+    pub arguments: Option<RerunArguments>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The flags of a run, for the commands that its report suggests. Each part is quoted for a shell.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RerunArguments {
+    /// What names the same change. `None` for a patch, which may have come from a pipe.
+    pub change: Option<String>,
+    /// What names the change with the edits made since. `None` if it is not the user's own work.
+    pub with_edits: Option<String>,
+    /// Such as `--thorough` or `--reviewers logic`, of which a run takes one.
+    pub depth: String,
+    /// The intent, the model and the limits.
+    pub options: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct FileSummary {
     pub path: String,
     pub old_path: Option<String>,
@@ -137,7 +153,8 @@ impl FileStatus<'_> {
 }
 
 /// How one `after_review` command went.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct CommandResult {
     pub command: String,
     pub passed: bool,

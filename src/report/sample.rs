@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{CommandResult, FileSummary, Report};
+use super::{CommandResult, FileSummary, Report, RerunArguments};
 use crate::briefs::Tier;
 use crate::change::{Change, FileChange, MemorySnapshot, PullRequestLink, Scope, ScopeKind, Side};
 use crate::context::gates::Gate;
@@ -125,7 +125,11 @@ pub fn clean() -> Report {
         elapsed: Duration::from_millis(4_230),
         dry_run: false,
         after_review: Vec::new(),
-        arguments: Some(String::new()),
+        arguments: Some(RerunArguments {
+            change: Some(String::new()),
+            with_edits: Some("--worktree".into()),
+            ..RerunArguments::default()
+        }),
     }
 }
 
@@ -193,7 +197,8 @@ pub fn filled_with(text: &str) -> Report {
     let (outcome, some) = (&mut report.outcome, || Some(text.to_owned()));
     outcome.gaps = vec![Gap { paths: vec![text.into()], reason: text.into(), hint: some() }];
     outcome.summary = some();
-    report.arguments = some();
+    report.arguments =
+        Some(RerunArguments { change: some(), with_edits: some(), ..RerunArguments::default() });
     let mut places = vec![&mut report.scope.label, &mut outcome.notices[0].message];
     for it in outcome.findings.iter_mut().chain(&mut outcome.hunches) {
         (it.replacement, it.rule, it.pack) = (some(), some(), some());

@@ -241,30 +241,21 @@ pub fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
     if report.mode == Mode::Quick || report.dry_run || report.files.is_empty() {
         return Vec::new();
     }
-    let again = |flags: &str| {
-        Some(format!("git review{flags} {}", report.arguments.as_ref()?).trim_end().to_owned())
+    let given = report.arguments.as_ref();
+    let again = |depth: Option<&str>, more: &str| {
+        let given = given?;
+        let depth = depth.unwrap_or(&given.depth);
+        Some(command(&[depth, &given.options, more, given.change.as_ref()?]))
     };
-    let depth = match report.mode {
-        Mode::Ensemble => " --ensemble",
-        Mode::Thorough => " --thorough",
-        Mode::Quick | Mode::Standard => "",
-    };
-    let is_local = matches!(
-        report.scope.kind,
-        ScopeKind::Branch | ScopeKind::Staged | ScopeKind::Uncommitted | ScopeKind::Worktree
-    );
     let mut steps = Vec::new();
     if !report.is_complete() && report.model.is_some() {
-        steps.push((again(depth), "finish the review; what is done is cached"));
+        steps.push((again(None, ""), "finish the review; what is done is cached"));
     }
     if let Some(first) = report.outcome.findings.first() {
-        steps.push((
-            is_local.then(|| "git review --worktree".to_owned()),
-            "review again as you fix",
-        ));
+        steps.push((review_with_edits(report, ""), "review again as you fix"));
         steps.push((Some("git review walk".to_owned()), "go through the findings"));
         steps.push((Some(format!("git review dismiss {}", first.id)), "set a finding aside"));
-        steps.push((again(&format!("{depth} --format agent")), "hand the fixes to a coding agent"));
+        steps.push((again(None, "--format agent"), "hand the fixes to a coding agent"));
     } else if let Some(hunch) = report.outcome.hunches.first() {
         steps.push((Some(format!("git review show {}", hunch.id)), "read a hunch in full"));
     }
@@ -274,9 +265,28 @@ pub fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
         && report.outcome.findings.is_empty()
         && report.mode != Mode::Thorough
     {
-        steps.push((again(" --thorough"), "look deeper, with every reviewer"));
+        steps.push((again(Some("--thorough"), ""), "look deeper, with every reviewer"));
     }
     steps.into_iter().filter_map(|(command, why)| Some((command?, why))).collect()
+}
+
+/// The command that reviews the change again with the edits made since, if they can be part of it.
+pub fn review_with_edits(report: &Report, more: &str) -> Option<String> {
+    match (&report.arguments, report.scope.kind) {
+        (_, ScopeKind::Range | ScopeKind::Commit | ScopeKind::Patch | ScopeKind::Pr) => None,
+        (Some(given), ScopeKind::Files | ScopeKind::P4) => {
+            Some(command(&[&given.depth, &given.options, more, given.change.as_ref()?]))
+        }
+        (Some(given), _) => {
+            Some(command(&[&given.depth, &given.options, more, given.with_edits.as_ref()?]))
+        }
+        (None, _) => Some(command(&["--worktree", more])),
+    }
+}
+
+fn command(parts: &[&str]) -> String {
+    let given = parts.iter().filter(|part| !part.is_empty());
+    given.fold("git review".to_owned(), |command, part| format!("{command} {part}"))
 }
 
 pub fn short(commit: &str) -> &str {
