@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer};
-use toml::de::DeTable;
+use toml_edit::{Array, ArrayOfTables, Document, DocumentMut, Item, Table, Value};
 
 use super::user_file::{self, Damage};
 use super::{Audience, Store, team_file};
@@ -78,16 +78,16 @@ impl Store {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Document {
+struct DismissalsFile {
     #[serde(rename = "version")]
     _version: Option<i64>,
     #[serde(default)]
-    dismissed: Vec<Entry>,
+    dismissed: Vec<StoredDismissal>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct StoredDismissal {
     id: String,
     path: String,
     #[serde(default)]
@@ -116,7 +116,7 @@ struct Entry {
     context: Vec<String>,
 }
 
-impl Entry {
+impl StoredDismissal {
     fn into_dismissal(self, audience: Audience) -> Dismissal {
         let finding = Finding {
             id: self.id.trim().to_lowercase(),
@@ -146,90 +146,90 @@ fn in_any_case<'de, D: Deserializer<'de>, T: FromStr>(from: D) -> Result<T, D::E
 
 fn parse(text: &str, audience: Audience) -> Result<Vec<Dismissal>, Damage> {
     // The version comes first, since a later format may differ in everything else.
-    if let Some(version) = table(text)?.get("version") {
-        let written = &text[version.span()];
-        if written.parse().is_ok_and(|version: i64| version > VERSION) {
-            let problem = format!("version {written} is newer than this program can read");
-            let damage = Damage::at_byte(text.as_bytes(), version.span().start, problem);
-            return Err(damage.unknown_version());
-        }
+    if let Some(item) = document(text)?.get("version")
+        && let Some(version) = item.as_integer().filter(|&version| version > VERSION)
+    {
+        let problem = format!("version {version} is newer than this program can read");
+        return Err(damage(text, item.span(), &problem).unknown_version());
     }
-    let document: Document = toml::from_str(text).map_err(|error| damage(text, &error))?;
-    Ok(document.dismissed.into_iter().map(|entry| entry.into_dismissal(audience)).collect())
+    let file: DismissalsFile =
+        toml::from_str(text).map_err(|error| damage(text, error.span(), error.message()))?;
+    Ok(file.dismissed.into_iter().map(|stored| stored.into_dismissal(audience)).collect())
 }
 
-fn table(text: &str) -> Result<DeTable<'_>, Damage> {
-    DeTable::parse(text).map(toml::Spanned::into_inner).map_err(|error| damage(text, &error))
+fn document(text: &str) -> Result<Document<&str>, Damage> {
+    Document::parse(text).map_err(|error| damage(text, error.span(), error.message()))
 }
 
-fn damage(text: &str, error: &toml::de::Error) -> Damage {
-    Damage::at_byte(text.as_bytes(), error.span().map_or(0, |span| span.start), error.message())
+fn damage(text: &str, span: Option<Range<usize>>, problem: &str) -> Damage {
+    Damage::at_byte(text.as_bytes(), span.map_or(0, |span| span.start), problem)
 }
 
-/// Cuts out the entries with these ids, and leaves every other byte as it is.
+/// Removes the entries with these ids. Comments above them stay, as they may be about the next.
 fn without(text: &str, ids: &[&str]) -> Result<String, Damage> {
     let dismissals = parse(text, Audience::default())?;
-    let mut kept = text.to_owned();
-    for (dismissal, span) in dismissals.iter().zip(entry_spans(text)?).rev() {
-        if ids.contains(&dismissal.finding.id.as_str()) {
-            kept.replace_range(span, "");
+    let document = document(text)?;
+    if let Some(list) = document.get("dismissed").filter(|list| !list.is_array_of_tables()) {
+        let problem = "this list cannot be edited: write each entry as a [[dismissed]] table";
+        return Err(damage(text, list.span(), problem));
+    }
+    let is_named = |dismissal: &Dismissal| ids.contains(&dismissal.finding.id.as_str());
+    if !dismissals.iter().any(is_named) {
+        return Ok(text.to_owned());
+    }
+    let mut document = document.into_mut();
+    let entries = document["dismissed"].as_array_of_tables().cloned().unwrap_or_default();
+    let (mut kept, mut comments) = (ArrayOfTables::new(), String::new());
+    for (mut table, dismissal) in entries.into_iter().zip(&dismissals) {
+        let above = table.decor().prefix().and_then(|it| it.as_str()).unwrap_or_default();
+        comments += &above.replace("\r\n", "\n");
+        if !is_named(dismissal) {
+            table.decor_mut().set_prefix(std::mem::take(&mut comments));
+            kept.push(table);
+        } else if comments == "\n" || comments.ends_with("\n\n") {
+            // The empty line above an entry goes with it.
+            comments.pop();
         }
     }
-    Ok(kept)
-}
-
-/// Each entry's whole lines, with the empty line above them.
-fn entry_spans(text: &str) -> Result<Vec<Range<usize>>, Damage> {
-    let table = table(text)?;
-    let Some(entries) = table.get("dismissed") else { return Ok(Vec::new()) };
-    if !text[entries.span()].starts_with("[[") {
-        let problem = "this list cannot be edited: write each entry as a [[dismissed]] table";
-        return Err(Damage::at_byte(text.as_bytes(), entries.span().start, problem));
-    }
-    let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |end| end + 1);
-    let spans = entries.get_ref().as_array().into_iter().flatten().map(|entry| {
-        let header = line_start(entry.span().start);
-        let above = line_start(header.saturating_sub(1));
-        let values = entry.get_ref().as_table().into_iter().flat_map(|table| table.values());
-        let last = values.map(|value| value.span().end).max().unwrap_or(entry.span().end);
-        let end = text[last..].find('\n').map_or(text.len(), |end| last + end + 1);
-        (if text[above..header].trim().is_empty() { above } else { header })..end
-    });
-    Ok(spans.collect())
+    document["dismissed"] = Item::ArrayOfTables(kept);
+    document.set_trailing(comments + document.trailing().as_str().unwrap_or_default());
+    Ok(user_file::with_line_endings_of(text, &document.to_string()))
 }
 
 fn entry(finding: &Finding, reason: Option<&str>, date: &str) -> String {
-    let list = |items: &[String], gap: &str| {
-        items.iter().map(|item| quoted(item)).collect::<Vec<_>>().join(gap)
-    };
-    let Excerpt { first_line, lines: context } = &finding.excerpt;
-    let has_context = !context.is_empty();
-    let others: Vec<_> = finding.also_filed_as.iter().map(|one| quoted(&one.to_string())).collect();
+    let list = |items: &[String]| items.iter().map(|item| string(item)).collect::<Array>();
+    let number = |number: usize| Value::from(i64::try_from(number).unwrap_or(i64::MAX));
+    let mut context = list(&finding.excerpt.lines);
+    context.iter_mut().for_each(|line| line.decor_mut().set_prefix("\n  "));
+    context.set_trailing_comma(true);
+    context.set_trailing("\n");
+    let categories: Vec<String> = finding.also_filed_as.iter().map(Category::to_string).collect();
     let fields = [
-        ("id", Some(quoted(&finding.id))),
-        ("path", Some(quoted(&finding.path))),
-        ("title", Some(quoted(&finding.title))),
-        ("reason", reason.map(quoted)),
-        ("date", Some(date.to_owned())),
-        ("severity", Some(quoted(&finding.severity.to_string()))),
-        ("category", Some(quoted(&finding.category.to_string()))),
-        ("also_filed_as", (!others.is_empty()).then(|| format!("[{}]", others.join(", ")))),
-        ("found_by", Some(format!("[{}]", list(&finding.found_by, ", ")))),
-        ("commit", finding.commit.as_deref().map(quoted)),
-        ("side", (finding.side == Side::Old).then(|| quoted("old"))),
-        ("lines", finding.lines.map(|lines| format!("[{}, {}]", lines.start, lines.end))),
-        ("problem", Some(quoted(&finding.problem))),
-        ("quote", Some(quoted(&finding.quote))),
-        ("context_line", has_context.then(|| first_line.to_string())),
-        ("context", has_context.then(|| format!("[\n  {},\n]", list(context, ",\n  ")))),
+        ("id", Some(string(&finding.id))),
+        ("path", Some(string(&finding.path))),
+        ("title", Some(string(&finding.title))),
+        ("reason", reason.map(string)),
+        ("date", date.parse().ok()),
+        ("severity", Some(finding.severity.to_string().into())),
+        ("category", Some(finding.category.to_string().into())),
+        ("also_filed_as", (!categories.is_empty()).then(|| list(&categories).into())),
+        ("found_by", Some(list(&finding.found_by).into())),
+        ("commit", finding.commit.as_deref().map(string)),
+        ("side", (finding.side == Side::Old).then(|| "old".into())),
+        ("lines", finding.lines.map(|it| Value::from_iter([it.start, it.end].map(number)))),
+        ("problem", Some(string(&finding.problem))),
+        ("quote", Some(string(&finding.quote))),
+        ("context_line", (!context.is_empty()).then(|| number(finding.excerpt.first_line))),
+        ("context", (!context.is_empty()).then(|| context.into())),
     ];
-    let lines = fields.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}\n", value?)));
-    format!("\n[[dismissed]]\n{}", lines.collect::<String>())
+    let table: Table = fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
+    format!("\n[[dismissed]]\n{}", DocumentMut::from(table))
 }
 
-/// A string on one line with nothing invisible in it. The team's file is reviewed like any other,
-/// and a dismissed conflict marker or direction control must not be found again there.
-fn quoted(text: &str) -> String {
+/// A string on one line with nothing invisible in it, which `toml_edit` alone would not ensure. The
+/// team's file is reviewed like any other, and a dismissed conflict marker or direction control
+/// must not be found again there.
+fn string(text: &str) -> Value {
     let mut quoted = String::from('"');
     for c in text.chars() {
         match c {
@@ -240,7 +240,7 @@ fn quoted(text: &str) -> String {
             _ => quoted.push(c),
         }
     }
-    quoted + "\""
+    (quoted + "\"").parse().unwrap_or_else(|_| text.into())
 }
 
 #[cfg(test)]

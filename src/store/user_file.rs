@@ -88,12 +88,17 @@ pub fn edit(path: &Path, change: impl FnOnce(&str) -> Result<String, Damage>) ->
 
 /// Adds lines, ending them as the text ends its own.
 pub fn appended(text: &str, lines: &str) -> String {
-    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let unfinished = if text.is_empty() || text.ends_with('\n') { "" } else { line_end };
-    [text, unfinished, &lines.replace('\n', line_end)].concat()
+    let unfinished = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    text.to_owned() + &with_line_endings_of(text, &[unfinished, lines].concat())
 }
 
-/// The file itself is replaced and so cannot hold the lock, and a lock file would be litter.
+pub fn with_line_endings_of(text: &str, lines: &str) -> String {
+    let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    lines.replace("\r\n", "\n").replace('\n', line_end)
+}
+
+/// The folder holds the lock: the file itself gets replaced, and a lock file would show up in
+/// `git status`.
 fn lock_folder_of(file: &Path) -> io::Result<File> {
     let folder = file.parent().ok_or(ErrorKind::InvalidInput)?;
     fs::create_dir_all(folder)?;
@@ -103,7 +108,7 @@ fn lock_folder_of(file: &Path) -> io::Result<File> {
 }
 
 fn write_synced(target: &Path, text: &str) -> io::Result<()> {
-    // One name serves all runs, under the lock, so the next write clears up after a killed one.
+    // Every run uses this name, under the lock, so a killed run's draft is removed by the next.
     let draft = target.with_file_name(".git-review-draft");
     let _ = fs::remove_file(&draft);
     let write = || {
