@@ -4,7 +4,7 @@ use clap::Subcommand;
 
 use super::ui::Ui;
 use crate::error::Result;
-use crate::report::plain;
+use crate::report::{counted, plain};
 use crate::run::Workspace;
 
 #[derive(Debug, clap::Args)]
@@ -39,7 +39,7 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
 }
 
 fn entries(count: usize) -> String {
-    format!("{count} {}", if count == 1 { "entry" } else { "entries" })
+    counted(count as u64, "entry", "entries")
 }
 
 fn megabytes(bytes: u64) -> String {

@@ -6,10 +6,7 @@ use owo_colors::{OwoColorize, Style as Paint};
 
 use super::ui::Ui;
 use crate::error::Result;
-use crate::report::{Style, plain};
-
-/// Prose is hard to read in longer lines.
-const MAX_WIDTH: usize = 100;
+use crate::report::{Style, WIDEST_PROSE, fold, plain};
 
 #[derive(Clone, Copy)]
 pub struct Dialogue<'a> {
@@ -24,7 +21,9 @@ impl<'a> Dialogue<'a> {
 
     /// The trimmed answer, or `None` at the end of input.
     pub fn line(self, question: &str) -> Result<Option<String>> {
-        let question = painted(question, Paint::new().blue().bold(), &self.ui.stdout_style());
+        let style = self.ui.stdout_style();
+        let question = wrapped(question, "", &style);
+        let question = painted(question.trim_end(), Paint::new().blue().bold(), &style);
         self.ui.print(&format!("{question} "))?;
         let mut answer = Vec::new();
         if io::stdin().lock().read_until(b'\n', &mut answer).unwrap_or(0) == 0 {
@@ -65,10 +64,9 @@ pub fn painted(text: &str, paint: Paint, style: &Style) -> String {
 
 /// Any text made safe to show, as whole lines that fit.
 pub fn wrapped(text: &str, indent: &str, style: &Style) -> String {
-    let options = textwrap::Options::new(style.width.min(MAX_WIDTH))
-        .initial_indent(indent)
-        .subsequent_indent(indent)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-        .break_words(false);
-    textwrap::fill(&plain(text.trim_end()), options) + "\n"
+    let width = style.width.min(WIDEST_PROSE).saturating_sub(indent.len());
+    let lines = fold(&plain(text.trim_end()), width, width);
+    let lines = lines.iter().map(|line| format!("{indent}{line}").trim_end().to_owned() + "\n");
+    // Folding can put a CI command at the start of a line.
+    plain(&lines.collect::<String>()).into_owned()
 }

@@ -1,10 +1,12 @@
-//! `git review dismiss`: waves findings through, and takes that back.
+//! `git review dismiss`: leaves findings out of later reviews, lists those, and takes that back.
 
-use super::show;
+use super::dialogue::wrapped;
+use super::show::{self, current_folder, each_once};
 use super::ui::Ui;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::privacy::mask_text;
+use crate::report::CurrentFolder;
 use crate::report::inert::one_line;
 use crate::run::Workspace;
 use crate::source::Repository;
@@ -13,7 +15,7 @@ use crate::store::{Audience, Dismissal, Store, by_id};
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The findings' ids, or the start of each
-    #[arg(required = true, value_name = "ID")]
+    #[arg(required_unless_present = "list", value_name = "ID")]
     ids: Vec<String>,
     /// Why it is not a problem
     #[arg(long, value_name = "TEXT", conflicts_with = "undo")]
@@ -24,16 +26,23 @@ pub struct Args {
     /// Report these findings again
     #[arg(long)]
     undo: bool,
+    /// List what is dismissed, and why; with --shared, only for the team
+    #[arg(long, conflicts_with_all = ["ids", "reason", "undo"])]
+    list: bool,
 }
 
 pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     let store = workspace.store();
     let dismissals = store.dismissals(&*workspace.policy)?;
+    let folder = current_folder(workspace);
+    if args.list {
+        return list(args, &dismissals, &folder, ui).map(|()| 0);
+    }
     let changed_team_file = if args.undo {
         let branch = workspace.repository.as_ref().and_then(Repository::branch);
-        undo(args, &store, dismissals, branch.as_deref(), ui)?
+        undo(args, &store, dismissals, branch.as_deref(), &folder, ui)?
     } else {
-        dismiss(args, &store, &dismissals, ui)?;
+        dismiss(args, &store, &dismissals, &folder, ui)?;
         args.shared
     };
     if changed_team_file {
@@ -42,13 +51,35 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     Ok(0)
 }
 
-fn dismiss(args: &Args, store: &Store, dismissals: &[Dismissal], ui: &Ui) -> Result<()> {
+fn list(args: &Args, dismissals: &[Dismissal], folder: &CurrentFolder, ui: &Ui) -> Result<()> {
+    let style = ui.stdout_style();
+    let describe = |it: &Dismissal| {
+        show::headline(&folder.finding(&it.finding), &style)
+            + &wrapped(&show::describe(it), "  ", &style)
+    };
+    let listed = dismissals.iter().filter(|it| !args.shared || it.audience == Audience::Team);
+    let listed: Vec<String> = listed.map(describe).collect();
+    if listed.is_empty() {
+        return ui.print("Nothing is dismissed.\n");
+    }
+    ui.print(&listed.join("\n"))?;
+    ui.hint("bring one back with `git review dismiss --undo <id>`");
+    Ok(())
+}
+
+fn dismiss(
+    args: &Args,
+    store: &Store,
+    dismissals: &[Dismissal],
+    folder: &CurrentFolder,
+    ui: &Ui,
+) -> Result<()> {
     let known = store.recall(dismissals);
-    let findings = each_once(&args.ids, |id| Ok(&show::find(id, &known)?.finding))?;
+    let findings = each_once(&args.ids, |id| Ok(&show::find(id, &known)?.finding), |it| it)?;
     let audience = if args.shared { Audience::Team } else { Audience::Personal };
     let reason = args.reason.as_deref().map(mask_text);
     store.dismiss(&findings, reason.as_deref(), audience)?;
-    ui.print(&listed("Dismissed", &findings))
+    ui.print(&listed("Dismissed", &findings, folder))
 }
 
 /// Takes back both kinds of dismissal, or with `--shared` the team's. Tells if there was a team's.
@@ -57,17 +88,19 @@ fn undo(
     store: &Store,
     mut dismissals: Vec<Dismissal>,
     branch: Option<&str>,
+    folder: &CurrentFolder,
     ui: &Ui,
 ) -> Result<bool> {
     dismissals.retain(|dismissal| !args.shared || dismissal.audience == Audience::Team);
-    let findings = each_once(&args.ids, |id| {
+    let find = |id: &str| {
         let dismissal = by_id(id, &dismissals, |dismissal| &dismissal.finding)?;
         dismissal.map(|dismissal| &dismissal.finding).ok_or_else(|| {
             let whom = if args.shared { " for the team" } else { "" };
             Error::new("unknown_id", format!("no finding dismissed{whom} has the id `{id}`"))
-                .hint(format!("`git review show {id}` tells whether it is dismissed"))
+                .hint("`git review dismiss --list` shows what is dismissed")
         })
-    })?;
+    };
+    let findings = each_once(&args.ids, find, |it| it)?;
     let ids: Vec<&str> = findings.iter().map(|finding| finding.id.as_str()).collect();
     let holds_one = |audience| {
         dismissals.iter().any(|it| it.audience == audience && ids.contains(&&*it.finding.id))
@@ -77,29 +110,15 @@ fn undo(
             store.undismiss(&ids, audience)?;
         }
     }
-    // No reviewer may say it again, as one that stood unrepeated was closed by its dismissal.
+    // Dismissing closed the finding, and no reviewer may report it again, so it is opened here.
     ui.notices(store.reopen(branch, &findings).as_slice());
-    ui.print(&listed("Restored", &findings))?;
+    ui.print(&listed("Restored", &findings, folder))?;
     Ok(holds_one(Audience::Team))
 }
 
-/// Looks up every id, so that a wrong one stops the command before anything is written.
-fn each_once<'a>(
-    ids: &[String],
-    find: impl Fn(&str) -> Result<&'a Finding>,
-) -> Result<Vec<&'a Finding>> {
-    let mut findings: Vec<&Finding> = Vec::new();
-    for id in ids.iter().flat_map(|ids| ids.trim_end_matches(',').split(',')) {
-        let finding = find(id)?;
-        if findings.iter().all(|other| other.id != finding.id) {
-            findings.push(finding);
-        }
-    }
-    Ok(findings)
-}
-
-fn listed(verb: &str, findings: &[&Finding]) -> String {
-    let line =
-        |it: &&Finding| one_line(&format!("{verb} {} {} {}", it.id, it.place(), it.title)) + "\n";
+fn listed(verb: &str, findings: &[&Finding], folder: &CurrentFolder) -> String {
+    let line = |it: &&Finding| {
+        one_line(&format!("{verb} {} {} {}", it.id, folder.finding(it).place(), it.title)) + "\n"
+    };
     findings.iter().map(line).collect()
 }

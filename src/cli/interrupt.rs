@@ -9,6 +9,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::progress::Display;
 use super::ui::Ui;
 use crate::model::stop_programs;
+use crate::report;
 
 pub const INTERRUPTED: u8 = 130;
 const HUNG_UP: u8 = 129;
@@ -26,8 +27,9 @@ pub fn watch(ui: &Ui, display: &Arc<Display>) {
     else {
         return;
     };
-    let mut hangup = (!ignores_hangup()).then(|| signal(SignalKind::hangup()).ok()).flatten();
-    // Once this signal has a listener, a file size limit is a failed write and no longer a death.
+    let mut hangup = if ignores_hangup() { None } else { signal(SignalKind::hangup()).ok() };
+    // With a listener for this signal, reaching a file size limit fails the write. Without one, it
+    // kills the process.
     let _ = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()));
     drop(entered);
     let (ui, display) = (ui.clone(), display.clone());
@@ -41,12 +43,21 @@ pub fn watch(ui: &Ui, display: &Arc<Display>) {
         });
         stop_programs();
         display.finish();
-        ui.warn("interrupted; finished work is cached, so a rerun goes on from here");
+        let usage = display.abandon();
+        let spent = if usage.requests == 0 {
+            String::new()
+        } else {
+            format!(", having spent {}", report::spent(usage))
+        };
+        ui.warn(&format!(
+            "interrupted{spent}; finished work is cached, so a rerun goes on from here"
+        ));
         std::process::exit(code.into());
     });
 }
 
-/// As under `nohup`, which a listener would undo. Without `/proc`, a child shows what it inherited.
+/// Whether SIGHUP was ignored at the start, as under `nohup`: listening for it would undo that.
+/// Where there is no `/proc`, a child that survives its own SIGHUP shows the same.
 fn ignores_hangup() -> bool {
     let listed = || {
         let status = std::fs::read_to_string("/proc/self/status").ok()?;

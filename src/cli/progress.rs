@@ -1,32 +1,55 @@
 //! Shows a review at work: bars by stage and file on a terminal, a few plain lines elsewhere.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use owo_colors::Style as Paint;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use super::dialogue::painted;
+use super::show::current_folder;
 use super::ui::Ui;
 use crate::error::Notice;
-use crate::report::{count, inert};
+use crate::finding::{Finding, Severity};
+use crate::model::Usage;
+use crate::report::{CurrentFolder, cost, count, inert};
 use crate::review::{Event, Progress, Stage};
 use crate::run::Workspace;
-use crate::store::log::Log;
+use crate::store::log::{Activity, Log};
 
 const MOST_FILE_ROWS: usize = 8;
 /// The columns of a row's margin, gaps and note.
 const AROUND_LABEL: usize = 14;
 /// How long a log may stay silent while work goes on.
 const PLAIN_INTERVAL: Duration = Duration::from_secs(20);
+const FOUND: &str = "Found a critical:";
+const JOINED: &str =
+    "Another run is reviewing the same code; sharing its answers, at no extra cost.";
 
 pub struct Display {
     ui: Ui,
     /// `None` where nothing can be redrawn.
     screen: Option<MultiProgress>,
     state: Mutex<State>,
-    notices: Mutex<Vec<Notice>>,
+    /// Outlasts `finish`.
+    results: Mutex<Results>,
     log: OnceLock<Log>,
+    folder: OnceLock<CurrentFolder>,
+}
+
+/// What the run has come to so far.
+#[derive(Default)]
+struct Results {
+    notices: Vec<Notice>,
+    /// The severity, place and title of each confirmed finding. Refs of one push can share one.
+    confirmed: BTreeSet<(Severity, String, String)>,
+    /// Criticals that were known before any request. If none follows, the report comes at once and
+    /// they need no line of their own.
+    untold: Vec<String>,
+    spent: Usage,
+    has_joined: bool,
 }
 
 #[derive(Default)]
@@ -66,14 +89,31 @@ impl Display {
             ui: ui.clone(),
             screen,
             state: Mutex::default(),
-            notices: Mutex::default(),
+            results: Mutex::default(),
             log: OnceLock::new(),
+            folder: OnceLock::new(),
         }
     }
 
-    /// Says where the review runs, so that an interrupted one still logs what it spent.
+    /// Says where the review runs: paths start from the current folder, and an interrupted review
+    /// still logs what it spent.
     pub fn attach(&self, workspace: &Workspace) {
-        self.log.get_or_init(|| workspace.store().log());
+        self.attach_to(workspace.store().log(), current_folder(workspace));
+    }
+
+    pub fn attach_to(&self, log: Log, folder: CurrentFolder) {
+        let _ = (self.log.set(log), self.folder.set(folder));
+    }
+
+    /// What a run that is cut short has spent. It is logged here, as the run will not get to that.
+    pub fn abandon(&self) -> Usage {
+        let spent = self.results().spent;
+        if spent.requests > 0
+            && let Some(log) = self.log.get()
+        {
+            let _ = log.add(&Activity::spending(spent, []));
+        }
+        spent
     }
 
     /// Takes the bars off the screen. Later work starts new ones.
@@ -84,7 +124,39 @@ impl Display {
     }
 
     pub fn has_shown(&self, notice: &Notice) -> bool {
-        self.notices.lock().unwrap_or_else(PoisonError::into_inner).contains(notice)
+        self.results().notices.contains(notice)
+    }
+
+    fn results(&self) -> MutexGuard<'_, Results> {
+        self.results.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn confirm(&self, finding: &Finding) {
+        let place =
+            self.folder.get().map_or_else(|| finding.place(), |it| it.finding(finding).place());
+        let line = inert::one_line(&format!("{place}: {}", finding.title));
+        let mut results = self.results();
+        let is_new = results.confirmed.insert((finding.severity, place, finding.title.clone()));
+        if is_new && finding.severity == Severity::Critical && !self.ui.quiet {
+            results.untold.push(line);
+        }
+    }
+
+    /// Prints the criticals that wait to be told, and redraws what has been found and spent.
+    fn tell_results(&self) {
+        let mut state = self.state();
+        if state.work.stages.is_empty() {
+            return;
+        }
+        let untold = std::mem::take(&mut self.results().untold);
+        let label = painted(FOUND, Paint::new().red().bold(), &self.ui.stderr_style());
+        for line in untold {
+            let line = self.ui.folded_aside(&line, FOUND.len() + 1, "  ");
+            self.above_bars(|| self.ui.print_aside(&format!("{label} {line}\n")));
+        }
+        if let Some(screen) = &self.screen {
+            self.draw(screen, &mut state);
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -106,15 +178,17 @@ impl Display {
             return;
         }
         state.work.add(stage, paths, step);
-        if let Some(screen) = &self.screen {
-            return self.draw(screen, &mut state);
+        if self.screen.is_some() {
+            return;
         }
         let tally = state.work.stages[&stage];
         if is_new {
             self.ui.status(&format!("{}...", title(stage)));
         } else if step.ended > 0 && state.last_line.is_some_and(|at| at.elapsed() > PLAIN_INTERVAL)
         {
-            self.ui.status(&format!("{}: {} of {} done", title(stage), tally.ended, tally.queued));
+            let so_far = self.results().so_far().map(|it| format!("; {it}")).unwrap_or_default();
+            let Tally { ended, queued, .. } = tally;
+            self.ui.status(&format!("{}: {ended} of {queued} done{so_far}", title(stage)));
         } else {
             return;
         }
@@ -125,7 +199,8 @@ impl Display {
         let style = self.ui.stderr_style();
         // Rows that scroll off the top cannot be cleared again.
         let height = terminal_size::terminal_size_of(std::io::stderr()).map_or(24, |size| size.1.0);
-        let rows = state.work.rows(usize::from(height).saturating_sub(5).min(MOST_FILE_ROWS));
+        let mut rows = state.work.rows(usize::from(height).saturating_sub(6).min(MOST_FILE_ROWS));
+        rows.extend(self.results().so_far().map(Row::text));
         let bar_width = (style.width / 6).clamp(4, 24);
         let room = style.width.saturating_sub(bar_width + AROUND_LABEL).clamp(10, 50);
         let label_width = (state.work.widest_path + 2).max(16).min(room);
@@ -169,10 +244,24 @@ impl Progress for Display {
             Event::Destination(text) => self.above_bars(|| self.ui.status(text)),
             Event::Notice(notice) => {
                 self.above_bars(|| self.ui.warn(&notice.message));
-                self.notices.lock().unwrap_or_else(PoisonError::into_inner).push(notice.clone());
+                self.results().notices.push(notice.clone());
             }
             Event::Detail(detail) if self.ui.verbose => self.above_bars(|| self.ui.status(detail)),
-            Event::Detail(_) | Event::Confirmed(_) | Event::Spent(_) | Event::Joined { .. } => {}
+            Event::Detail(_) => {}
+            Event::Confirmed(finding) => self.confirm(finding),
+            Event::Spent(usage) => {
+                let mut results = self.results();
+                // Refs that are reviewed side by side may tell their totals out of order.
+                if usage.requests >= results.spent.requests {
+                    results.spent = usage;
+                }
+            }
+            Event::Joined { .. } => {
+                let had_joined = std::mem::replace(&mut self.results().has_joined, true);
+                if !had_joined {
+                    self.above_bars(|| self.ui.status(JOINED));
+                }
+            }
             Event::Queued { stage, paths } => {
                 self.advance(stage, paths, Tally { queued: 1, ..Tally::default() })
             }
@@ -180,6 +269,31 @@ impl Progress for Display {
                 self.advance(stage, paths, Tally { queued: 0, ended: 1, failed: failed.into() });
             }
         }
+        self.tell_results();
+    }
+}
+
+impl Results {
+    /// Such as `so far: 2 findings (1 critical), $0.04`.
+    fn so_far(&self) -> Option<String> {
+        let criticals = self.confirmed.iter().filter(|it| it.0 == Severity::Critical).count();
+        let found = match (self.confirmed.len(), criticals) {
+            (0, _) if self.spent.requests == 0 => return None,
+            (0, _) => "no findings".to_owned(),
+            (all, 0) => count(all, "finding"),
+            (all, _) => format!("{} ({criticals} critical)", count(all, "finding")),
+        };
+        let spent = self
+            .spent
+            .cost_usd
+            .map_or_else(|| count(self.spent.requests as usize, "request"), cost);
+        Some(format!("so far: {found}, {spent}"))
+    }
+}
+
+impl Row {
+    fn text(note: String) -> Self {
+        Self { label: String::new(), tally: None, note }
     }
 }
 
@@ -216,11 +330,7 @@ impl Work {
         let mut rows: Vec<Row> = self.stages.iter().map(stage_row).collect();
         rows.extend(files.by_ref().take(room).map(file_row));
         if let more @ 1.. = files.count() {
-            rows.push(Row {
-                label: String::new(),
-                tally: None,
-                note: format!("and {}", count(more, "more file")),
-            });
+            rows.push(Row::text(format!("  and {}", count(more, "more file"))));
         }
         rows
     }
@@ -254,7 +364,7 @@ fn look(row: &Row, is_first: bool, bar_width: usize, color: bool) -> ProgressSty
         _ => ".cyan/dim",
     };
     let template = match (row.tally, is_first) {
-        (None, _) => "    {wide_msg}".to_owned(),
+        (None, _) => "  {wide_msg}".to_owned(),
         (_, true) => {
             format!("{{spinner}} {{prefix}} {{bar:{bar_width}{paint}}} {{msg}}  {{elapsed}}")
         }
@@ -294,7 +404,10 @@ mod tests {
         let shown = |room| -> Vec<String> {
             work.rows(room).iter().map(|row| format!("{}|{}", row.label.trim(), row.note)).collect()
         };
-        assert_eq!(shown(1), ["Reviewing|1/4, 1 failed", r"b\x1b|reviewing", "|and 2 more files"]);
+        assert_eq!(
+            shown(1),
+            ["Reviewing|1/4, 1 failed", r"b\x1b|reviewing", "|  and 2 more files"]
+        );
         assert_eq!(shown(4)[1], "a|failed");
     }
 

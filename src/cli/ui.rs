@@ -12,7 +12,7 @@ use terminal_size::{Height, Width, terminal_size_of};
 use super::args::DisplayArgs;
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
-use crate::report::{Style, plain};
+use crate::report::{Style, WIDEST_PROSE, fold, plain};
 
 /// For output that no terminal gives a width to.
 const DEFAULT_WIDTH: usize = 100;
@@ -89,8 +89,12 @@ impl Ui {
 
     /// Writes a result, which must already be safe to show. A closed pipe is no error.
     pub fn print(&self, text: &str) -> Result<()> {
+        self.print_bytes(text.as_bytes())
+    }
+
+    pub fn print_bytes(&self, bytes: &[u8]) -> Result<()> {
         let mut stdout = io::stdout().lock();
-        match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 Err(Error::new("output", format!("cannot write to standard output: {error}")))
             }
@@ -106,8 +110,18 @@ impl Ui {
     /// One line about what is happening.
     pub fn status(&self, message: &str) {
         if !self.quiet {
-            self.print_aside(&format!("{}\n", plain(message)));
+            self.print_aside(&format!("{}\n", self.folded_aside(message, 0, "  ")));
         }
+    }
+
+    /// Prose for stderr, made safe, to follow a label of `used` columns. Each later line starts
+    /// with `indent`. In a log, which has no width, it is not folded and so stays easy to search.
+    pub fn folded_aside(&self, text: &str, used: usize, indent: &str) -> String {
+        let has_width = io::stderr().is_terminal() || self.columns.is_some();
+        let width =
+            if has_width { self.stderr_style().width.min(WIDEST_PROSE) } else { usize::MAX };
+        let (first, rest) = (width.saturating_sub(used), width.saturating_sub(indent.len()));
+        plain(&fold(&plain(text), first, rest).join(&format!("\n{indent}"))).into_owned()
     }
 
     pub fn hint(&self, message: &str) {
@@ -133,10 +147,11 @@ impl Ui {
         }
     }
 
-    /// Later lines are indented, so that no text can start a line that a CI system would obey.
+    /// The message's own later lines get a bar, so that none can be one that a CI system obeys.
     fn labelled(&self, label: &str, paint: Paint, message: &str) {
         let paint = if self.stderr_style().color { paint.bold() } else { Paint::new() };
-        let message = plain(message).trim_end().replace('\n', "\n  | ");
-        self.print_aside(&format!("{}: {message}\n", label.style(paint)));
+        let folded = |line| self.folded_aside(line, label.len() + 2, "  ");
+        let lines: Vec<String> = message.trim_end().lines().map(folded).collect();
+        self.print_aside(&format!("{}: {}\n", label.style(paint), lines.join("\n  | ")));
     }
 }

@@ -31,9 +31,10 @@ impl Readiness {
         }
         let progress = format!("{done} of {} done ({percent}%)", super::count(total, "task"));
         let ready = obstacles.is_empty();
-        let line = match ready {
-            true => format!("Ready: {progress}, and no significant concerns."),
-            false => format!("Not ready: {progress}; {}.", obstacles.join("; ")),
+        let line = if ready {
+            format!("Ready: {progress}, and no significant concerns.")
+        } else {
+            format!("Not ready: {progress}; {}.", obstacles.join("; "))
         };
         Self { done, ready, line, updates: plan.tasks.iter().filter_map(update).collect() }
     }

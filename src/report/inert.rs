@@ -1,4 +1,5 @@
-//! Keeps text from a model or a repository from acting on whatever shows it.
+//! Makes text from a model or a repository inert: a terminal, a CI log or a page only shows it, and
+//! never obeys it.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -61,9 +62,8 @@ pub(super) fn without_commands(text: &str) -> Cow<'_, str> {
     if !text.lines().any(is_command) && !LOG_COMMANDS.iter().any(|start| text.contains(start)) {
         return Cow::Borrowed(text);
     }
-    let defuse = |line: &str| match is_command(line) {
-        true => line.replacen("::", "\\::", 1),
-        false => line.to_owned(),
+    let defuse = |line: &str| {
+        if is_command(line) { line.replacen("::", "\\::", 1) } else { line.to_owned() }
     };
     let text: String = text.split_inclusive('\n').map(defuse).collect();
     let escape = |text: String, start: &&str| text.replace(start, &start.replace('[', "\\["));

@@ -6,11 +6,11 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::conformance::Readiness;
 use super::inert::{self, visible};
-use super::{CommandResult, FileSummary, Report, wording};
+use super::{CommandResult, FileSummary, FindingList, Report, wording};
 use crate::briefs::Tier;
 use crate::change::{PullRequestLink, ScopeKind, Side};
 use crate::context::gates::Gate;
@@ -19,7 +19,7 @@ use crate::finding::{Category, Decision, Finding, Severity, State};
 use crate::model::Usage;
 use crate::review::{Conformance, Filtered, ReviewerRun, ReviewerStatus, TaskStatus};
 
-const SCHEMA: u32 = 1;
+pub(super) const SCHEMA: u32 = 1;
 
 pub(super) fn render(report: &Report) -> String {
     let (outcome, scope) = (&report.outcome, &report.scope);
@@ -53,6 +53,17 @@ pub(super) fn render(report: &Report) -> String {
         dry_run: report.dry_run,
         after_review: &report.after_review,
     })
+}
+
+pub(super) fn render_list(list: &FindingList) -> String {
+    let views = |findings: &[Finding]| -> Vec<Value> {
+        findings.iter().map(|it| json!(FindingView::of(it))).collect()
+    };
+    let (mut findings, hunches) = (views(&list.findings), views(&list.hunches));
+    for (finding, branch) in findings.iter_mut().zip(&list.branches) {
+        finding["branch"] = json!(branch);
+    }
+    inert::json(&json!({"schema": SCHEMA, "findings": findings, "hunches": hunches}))
 }
 
 /// What takes the report's place when the review cannot start.
@@ -186,6 +197,7 @@ struct FindingView<'a> {
     found_by: &'a [String],
     state: State,
     replacement: Option<&'a str>,
+    replacement_ok: bool,
     reasoning: Cow<'a, str>,
     commit: Option<&'a str>,
 }
@@ -210,6 +222,7 @@ impl<'a> FindingView<'a> {
             found_by: &finding.found_by,
             state: finding.state,
             replacement: finding.replacement.as_deref(),
+            replacement_ok: finding.replacement_ok,
             reasoning: visible(&finding.reasoning),
             commit: finding.commit.as_deref(),
         }

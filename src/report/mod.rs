@@ -2,12 +2,17 @@
 
 mod agent;
 mod conformance;
+mod fold;
+mod folder;
 pub mod inert;
 mod json;
+mod list;
 mod machine;
 pub mod markdown;
+pub mod patch;
 #[cfg(test)]
 pub mod sample;
+mod stats;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -15,11 +20,18 @@ mod wording;
 
 use std::time::Duration;
 
+pub use fold::{WIDEST_PROSE, fold};
+pub use folder::CurrentFolder;
 pub use inert::plain;
 pub use json::render_error;
+pub use list::FindingList;
+use patch::Fixes;
 use serde::{Deserialize, Serialize};
-pub use terminal::render_finding;
-pub use wording::{count, filtered, short, skipped, some, spending, verdict};
+pub use stats::Stats;
+pub use terminal::{render_finding, render_stats};
+pub use wording::{
+    FILTERED, cost, count, counted, filtered, short, skipped, some, spending, spent, verdict,
+};
 
 use crate::briefs::Tier;
 use crate::change::{Scope, Side};
@@ -28,6 +40,9 @@ use crate::finding::{Decision, FailOn, Finding};
 use crate::model::Usage;
 use crate::review::{Gap, Outcome, decide};
 use crate::triage::{Mode, SkipReason};
+
+pub const COMMIT_MESSAGE: &str = "commit message";
+pub const TAG_MESSAGE: &str = "tag message";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -48,6 +63,10 @@ pub enum Format {
     Gitlab,
     /// For reviewdog
     Rdjson,
+    /// A line for each finding, for an editor
+    Quickfix,
+    /// The fixes that a validator approved, for `git apply`
+    Patch,
 }
 
 /// How the terminal format looks. The other formats are the same everywhere.
@@ -60,26 +79,44 @@ pub struct Style {
     pub quiet: bool,
 }
 
-/// The whole report, ending in a newline.
-pub fn render(report: &Report, format: Format, style: &Style) -> String {
-    match format {
-        Format::Terminal => terminal::render(report, style),
-        Format::Markdown => markdown::render(report),
-        Format::Json => json::render(report),
-        Format::Agent => agent::render(report),
-        Format::Sarif => machine::sarif::render(report),
-        Format::Github => machine::github::render(report),
-        Format::Gitlab => machine::gitlab::render(report),
-        Format::Rdjson => machine::rdjson::render(report),
-    }
+/// What a report needs to know of the user's files as they are now.
+#[derive(Default)]
+pub struct Checkout {
+    pub folder: CurrentFolder,
+    pub fixes: Fixes,
 }
 
-/// The replacement, if a tool may apply it to the new file unread. Applying masked text would
-/// put the mask in the place of the secret.
+/// The whole report, for a reader who is not in the work tree.
+pub fn render(report: &Report, format: Format, style: &Style) -> String {
+    String::from_utf8_lossy(&render_in(&Checkout::default(), report, format, style)).into_owned()
+}
+
+/// The whole report, ending in a newline. Only a patch may be anything but UTF-8.
+pub fn render_in(checkout: &Checkout, report: &Report, format: Format, style: &Style) -> Vec<u8> {
+    let Checkout { folder, fixes } = checkout;
+    let annotations = || machine::annotations(report);
+    let text = match format {
+        Format::Terminal => terminal::render(&folder.report(report), fixes, style),
+        Format::Markdown => markdown::render(report, fixes),
+        Format::Json => json::render(report),
+        Format::Agent => agent::render(report, fixes),
+        Format::Sarif => machine::sarif::render(&annotations(), Some(report)),
+        Format::Github => machine::github::render(&annotations(), report),
+        Format::Gitlab => machine::gitlab::render(&annotations()),
+        Format::Rdjson => machine::rdjson::render(&annotations()),
+        Format::Quickfix => machine::quickfix::render(&annotations(), folder),
+        Format::Patch => return fixes.patch(),
+    };
+    text.into_bytes()
+}
+
+/// The replacement, if a tool may apply it to the new file unread. One with a placeholder would
+/// put that in the place of the real code.
 pub fn applicable_replacement(finding: &Finding) -> Option<&str> {
     let in_new_file = finding.side == Side::New && finding.lines.is_some();
     let replacement = finding.replacement.as_deref()?.trim_end_matches('\n');
-    (in_new_file && !replacement.contains("[masked:")).then_some(replacement)
+    let has_placeholder = [patch::MASKED, patch::CLIPPED].iter().any(|it| replacement.contains(it));
+    (in_new_file && !has_placeholder).then_some(replacement)
 }
 
 #[derive(Clone, Debug)]

@@ -2,21 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::{FileStatus, Report};
+use super::patch::Fixes;
+use super::{FileStatus, Report, TAG_MESSAGE};
 use crate::change::{ScopeKind, Side};
 use crate::finding::{Decision, Finding, Severity, State};
+use crate::model::Usage;
 use crate::review::{ReviewerRun, ReviewerStatus};
 use crate::triage::{Mode, SkipReason};
 
 pub const NO_MODEL: &str = "Only the built-in checks ran (secrets, conflict markers, broken data \
-    files, calls to removed functions, hidden characters). Nobody read the logic.";
+    files, calls to removed functions, hidden characters). No model read the logic.";
 pub const GET_A_MODEL: &str = "To get a model, set `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or \
     `GEMINI_API_KEY`, start Ollama, or log in to `claude` or `codex`; then run `git review doctor`.";
 pub const BLIND_SPOTS: &str = "Model review misses architectural fit, effects on other \
     repositories, subtle races and business intent. Those still need a person.";
+pub const FILTERED: &str = "Findings not shown: ";
 pub const GATES: &str = "Before you submit";
 pub const HUNCHES: &str = "Hunches (unconfirmed, and not part of the decision)";
-pub const UPDATES: &str = "Updates for the plan (not made)";
+pub const UPDATES: &str = "To update in the plan";
 /// How many of a gate's files are named.
 pub const GATE_FILES: usize = 3;
 
@@ -38,7 +41,9 @@ impl Report {
         let found = match self.outcome.findings.as_slice() {
             _ if self.files.is_empty() => "There is nothing to review.".to_owned(),
             _ if self.dry_run => format!("{files} would be reviewed; nothing was sent."),
-            [] if !self.is_complete() => "That it found nothing means little.".to_owned(),
+            [] if !self.is_complete() => {
+                "There may be problems in what it did not finish.".to_owned()
+            }
             [] if read == 0 => "Every changed file was skipped.".to_owned(),
             [] if self.model.is_none() => format!("The built-in checks found nothing in {files}."),
             [] => format!("No problems found in {files}."),
@@ -53,7 +58,11 @@ impl Report {
 
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    counted(number as u64, noun, &format!("{noun}s"))
+}
+
+pub fn counted(number: u64, one: &str, several: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { several })
 }
 
 /// The first `limit` names, then how many more there are.
@@ -67,8 +76,12 @@ pub fn some(names: &[impl AsRef<str>], limit: usize, show: impl Fn(&str) -> Stri
 
 /// The decision in words, and what follows it on its line. Neither holds untrusted text.
 pub fn verdict(report: &Report) -> (&'static str, String) {
+    let is_unread = no_model_read(report);
     let words = match report.decision() {
         _ if report.dry_run => return ("Dry run", ": nothing was sent".to_owned()),
+        Some(Decision::Approved) if report.files.is_empty() => "Nothing to review",
+        Some(Decision::Approved) if is_unread => "The built-in checks passed",
+        Some(Decision::ApprovedWithComments) if is_unread => "Comments",
         Some(Decision::Approved) => "Approved",
         Some(Decision::ApprovedWithComments) => "Approved with comments",
         Some(Decision::MinorIssues) => "Minor issues",
@@ -90,10 +103,15 @@ pub fn verdict(report: &Report) -> (&'static str, String) {
     match report.decision() {
         None => detail += " (no decision)",
         Some(_) if !report.is_complete() => detail += " (and the review is incomplete)",
-        Some(_) if lacks_model(report) => detail += " (built-in checks only)",
+        Some(_) if is_unread && !report.files.is_empty() => detail += " (no model read the code)",
         Some(_) => {}
     }
     (words, detail)
+}
+
+/// There was no model, or every file was skipped.
+pub fn no_model_read(report: &Report) -> bool {
+    report.model.is_none() || report.files.iter().all(|file| file.skipped.is_some())
 }
 
 /// There was something to read and no model to read it.
@@ -117,21 +135,31 @@ pub fn size(report: &Report) -> String {
         Mode::Ensemble => format!("{} tier, ensemble", report.tier),
         Mode::Thorough => format!("{} tier, thorough", report.tier),
     };
-    let model = report.model.as_ref().map(|model| format!(", {model} ({})", report.provider));
-    format!("{files}, +{added} -{removed}, {depth}{}", model.unwrap_or_default())
+    let reader = match report.model.as_deref() {
+        _ if no_model_read(report) => String::new(),
+        Some("default") if report.provider == "command" => format!(", {depth}, your own command"),
+        model => format!(", {depth}, {} ({})", model.unwrap_or_default(), report.provider),
+    };
+    format!("{files}, +{added} -{removed}{reader}")
 }
 
 /// Each reviewer with its count of findings, or with why it has none.
 pub fn reviewers(report: &Report) -> Option<String> {
-    let entry = |run: &ReviewerRun| match (run.status, report.count_by(&run.name)) {
-        (ReviewerStatus::Planned, _) => run.name.clone(),
-        (ReviewerStatus::Done, _) if run.name == "coordinator" => run.name.clone(),
-        (ReviewerStatus::Done, found) => format!("{} {found}", run.name),
-        (status, 0) => format!("{} ({status})", run.name),
-        (status, found) => format!("{} {found} ({status})", run.name),
+    let with_count = |run: &ReviewerRun| {
+        let found = report.count_by(&run.name);
+        let remark = match run.status {
+            ReviewerStatus::Planned => return run.name.clone(),
+            ReviewerStatus::Done if run.name == "coordinator" => return run.name.clone(),
+            ReviewerStatus::Done if found == 0 => "no findings".to_owned(),
+            ReviewerStatus::Done => count(found, "finding"),
+            ReviewerStatus::Skipped if found == 0 => "not needed".to_owned(),
+            status if found == 0 => status.to_string(),
+            status => format!("{}, {status}", count(found, "finding")),
+        };
+        format!("{} ({remark})", run.name)
     };
-    let entries: Vec<String> = report.outcome.reviewers.iter().map(entry).collect();
-    (!entries.is_empty()).then(|| entries.join(", "))
+    let names: Vec<String> = report.outcome.reviewers.iter().map(with_count).collect();
+    (!names.is_empty()).then(|| names.join(", "))
 }
 
 /// The title, after the tag of the pack that it came from.
@@ -148,6 +176,7 @@ pub fn pack_tag(finding: &Finding) -> Option<String> {
 /// What to know when the place is not a line of the new file.
 pub fn place_remark(finding: &Finding) -> Option<String> {
     match (&finding.commit, finding.side, finding.lines) {
+        (Some(_), ..) if finding.path == TAG_MESSAGE => None,
         (Some(commit), ..) => Some(format!("in commit {}", short(commit))),
         (None, Side::Old, Some(_)) => Some("removed code, numbered as in the old file".to_owned()),
         _ => None,
@@ -156,12 +185,16 @@ pub fn place_remark(finding: &Finding) -> Option<String> {
 
 /// Its id, who found it and how sure they are.
 pub fn origin(finding: &Finding) -> String {
-    let mut origin = match finding.is_built_in() && finding.found_by.len() == 1 {
-        true => "found by a built-in check".to_owned(),
-        false => format!("found by {} ({}% sure)", finding.found_by.join(", "), finding.confidence),
+    let mut origin = if finding.is_built_in() && finding.found_by.len() == 1 {
+        "found by a built-in check".to_owned()
+    } else if finding.confidence == 0 {
+        // A dismissal does not keep the confidence.
+        format!("found by {}", finding.found_by.join(", "))
+    } else {
+        format!("found by {} ({}% sure)", finding.found_by.join(", "), finding.confidence)
     };
     if finding.state == State::Standing {
-        origin += ", standing since an earlier review";
+        origin += ", still open from an earlier review";
     }
     if finding.id.is_empty() { origin } else { format!("id {}, {origin}", finding.id) }
 }
@@ -178,20 +211,29 @@ pub fn abridged(code: &str) -> String {
     code.lines().take(LINES).map(cut).chain(more).collect::<Vec<_>>().join("\n")
 }
 
-pub fn skipped(report: &Report) -> BTreeMap<SkipReason, Vec<&str>> {
-    let mut by_reason: BTreeMap<SkipReason, Vec<&str>> = BTreeMap::new();
+/// The paths of the skipped files, by the reason in words.
+pub fn skipped(report: &Report) -> BTreeMap<String, Vec<&str>> {
+    let mut by_reason: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for file in &report.files {
         if let Some(reason) = file.skipped {
-            by_reason.entry(reason).or_default().push(&file.path);
+            by_reason.entry(skip_reason(reason)).or_default().push(&file.path);
         }
     }
     by_reason
 }
 
+pub fn skip_reason(reason: SkipReason) -> String {
+    match reason {
+        SkipReason::Noise => "minified, source map or snapshot".to_owned(),
+        SkipReason::NoReviewer => "not for the chosen reviewers".to_owned(),
+        reason => reason.to_string().replace('_', " "),
+    }
+}
+
 pub fn filtered(report: &Report) -> Option<String> {
     let filtered = report.outcome.filtered;
     let counts: Vec<String> = [
-        (filtered.ungrounded, "quoting code that is not in the change"),
+        (filtered.ungrounded, "about code that is not in the change"),
         (filtered.rejected, "rejected on a second look"),
         (filtered.dismissed, "dismissed"),
         (filtered.accepted, "accepted by a rule"),
@@ -206,25 +248,35 @@ pub fn filtered(report: &Report) -> Option<String> {
 
 /// Time, tokens and cost, or in a dry run their estimate.
 pub fn spending(report: &Report) -> String {
-    let usage = report.usage;
     let time = format!("{:.1} s", report.elapsed.as_secs_f64());
+    let lead = if report.dry_run { "Estimate:".to_owned() } else { time + "," };
+    format!("{lead} {}", spent(report.usage))
+}
+
+/// Requests, tokens and cost.
+pub fn spent(usage: Usage) -> String {
+    if usage.requests == 0 {
+        return "no requests, no cost".to_owned();
+    }
     let cached = match usage.cached_tokens {
         0 => String::new(),
         cached => format!(" ({} cached)", tokens(cached)),
     };
-    let cost = match usage.cost_usd {
-        None => "cost unknown".to_owned(),
-        Some(cost) if cost > 0.0 && cost < 0.005 => "under $0.01".to_owned(),
-        Some(cost) => format!("${cost:.2}"),
-    };
     let requests = count(usage.requests as usize, "request");
     let (input, output) = (tokens(usage.input_tokens), tokens(usage.output_tokens));
-    let spent = format!("{requests}, {input} tokens in{cached}, {output} out, {cost}");
-    match (report.dry_run, usage.requests) {
-        (true, 0) => "Estimate: no requests, no tokens, no cost".to_owned(),
-        (true, _) => format!("Estimate: {spent}"),
-        (false, 0) => format!("{time}, no requests, no tokens, no cost"),
-        (false, _) => format!("{time}, {spent}"),
+    let cost = usage.cost_usd.map_or("cost unknown".to_owned(), cost);
+    format!("{requests}, {input} tokens in{cached}, {output} out, {cost}")
+}
+
+pub fn cost(usd: f64) -> String {
+    if usd > 0.0 && usd < 0.005 { "under $0.01".to_owned() } else { format!("${usd:.2}") }
+}
+
+pub fn duration(milliseconds: u64) -> String {
+    match milliseconds as f64 / 1e3 {
+        seconds @ ..120.0 => format!("{seconds:.1} s"),
+        seconds @ ..7200.0 => format!("{:.0} min", seconds / 60.0),
+        seconds => format!("{:.1} h", seconds / 3600.0),
     }
 }
 
@@ -237,13 +289,14 @@ fn tokens(number: u64) -> String {
 }
 
 /// The commands worth running next, each with what it is for.
-pub fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
+pub fn next_steps(report: &Report, fixes: &Fixes) -> Vec<(String, String)> {
+    let fixes_in_words = counted(fixes.count() as u64, "fix", "fixes");
+    let apply = fixes.command().map(|command| (command, format!("apply {fixes_in_words}")));
     if report.mode == Mode::Quick || report.dry_run || report.files.is_empty() {
-        return Vec::new();
+        return Vec::from_iter(apply);
     }
-    let given = report.arguments.as_ref();
     let again = |depth: Option<&str>, more: &str| {
-        let given = given?;
+        let given = report.arguments.as_ref()?;
         let depth = depth.unwrap_or(&given.depth);
         Some(command(&[depth, &given.options, more, given.change.as_ref()?]))
     };
@@ -252,22 +305,23 @@ pub fn next_steps(report: &Report) -> Vec<(String, &'static str)> {
         steps.push((again(None, ""), "finish the review; what is done is cached"));
     }
     if let Some(first) = report.outcome.findings.first() {
+        let for_agent = again(None, "--format agent");
+        let for_agent = for_agent.unwrap_or_else(|| "git review show --format agent".to_owned());
         steps.push((review_with_edits(report, ""), "review again as you fix"));
         steps.push((Some("git review walk".to_owned()), "go through the findings"));
         steps.push((Some(format!("git review dismiss {}", first.id)), "set a finding aside"));
-        steps.push((again(None, "--format agent"), "hand the fixes to a coding agent"));
+        steps.push((Some(for_agent), "hand the fixes to a coding agent"));
     } else if let Some(hunch) = report.outcome.hunches.first() {
         steps.push((Some(format!("git review show {}", hunch.id)), "read a hunch in full"));
     }
+    let is_clean = report.is_complete() && report.outcome.findings.is_empty();
     if lacks_model(report) {
         steps.push((Some("git review doctor".to_owned()), "see which models can be used"));
-    } else if report.is_complete()
-        && report.outcome.findings.is_empty()
-        && report.mode != Mode::Thorough
-    {
+    } else if is_clean && report.mode != Mode::Thorough && !no_model_read(report) {
         steps.push((again(Some("--thorough"), ""), "look deeper, with every reviewer"));
     }
-    steps.into_iter().filter_map(|(command, why)| Some((command?, why))).collect()
+    let steps = steps.into_iter().filter_map(|(command, why)| Some((command?, why.to_owned())));
+    apply.into_iter().chain(steps).collect()
 }
 
 /// The command that reviews the change again with the edits made since, if they can be part of it.

@@ -2,8 +2,9 @@
 
 use crate::support::{Reply, Repo, Value, json};
 
-const FORMATS: [&str; 8] =
-    ["terminal", "markdown", "json", "agent", "sarif", "github", "gitlab", "rdjson"];
+/// All but `patch`, which holds only code.
+pub const FORMATS: [&str; 9] =
+    ["terminal", "markdown", "json", "agent", "sarif", "github", "gitlab", "rdjson", "quickfix"];
 
 #[test]
 fn machine_formats_agree_on_the_place() {

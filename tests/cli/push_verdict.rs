@@ -235,3 +235,27 @@ fn the_command_to_dismiss_names_all_that_blocks_and_no_more() {
     assert_eq!(follow(&repo, &said, "git review dismiss"), 0);
     assert!(push_origin(&repo, &["topic"], 0).contains("tests/c.py:1"));
 }
+
+#[test]
+fn a_credential_in_a_message_gets_advice_that_works() {
+    let mut repo = gated();
+    repo.commit(&[("a.py", "a = 1\n")]);
+    let message = format!("Use {}", fake_token(1));
+    repo.git(&["commit", "-q", "--amend", "-m", &message]);
+    let said = push_origin(&repo, &["topic"], 1);
+    assert!(said.contains("reword") && !said.contains("--worktree"), "{said}");
+    repo.program(
+        "bin/reword",
+        "sed 's/^pick/reword/' \"$1\" >\"$1.new\" && mv \"$1.new\" \"$1\"\n",
+    );
+    repo.set_var("GIT_SEQUENCE_EDITOR", "reword");
+    repo.set_var("GIT_EDITOR", "echo Clean >");
+    assert_eq!(follow(&repo, &said, "git rebase"), 0);
+    push_origin(&repo, &["topic"], 0);
+
+    repo.git(&["tag", "-a", "v1", "-m", &message]);
+    let said = push_origin(&repo, &["v1"], 1);
+    assert!(!said.contains("git rebase"), "{said}");
+    assert_eq!(follow(&repo, said.split_once("retag:").unwrap().1, "git tag"), 0);
+    push_origin(&repo, &["v1"], 0);
+}

@@ -49,6 +49,7 @@ fn assert_shows(text: &str, parts: &[&str]) {
 /// A reviewed branch with a critical, a warning and a hunch, whose model tells its tasks apart.
 fn reviewed() -> Repo {
     let mut repo = two_findings(1);
+    repo.set_var("GIT_REVIEW_DRAFT_COMMENTS", "true");
     repo.set_var("GIT_REVIEW_SAVE_DIR", &repo.root.join("notes").display().to_string());
     repo.model.flags(
         "part0.py",
@@ -190,11 +191,32 @@ fn without_a_terminal_it_prints_and_never_asks() {
 }
 
 #[test]
+fn ones_own_branch_gets_a_draft_only_when_asked_and_in_the_chosen_language() {
+    let mut repo = reviewed();
+    repo.unset_var("GIT_REVIEW_DRAFT_COMMENTS");
+    repo.set_var("GIT_REVIEW_LANGUAGE", "Portuguese");
+    let mut walk = Terminal::run(&repo, &["walk", "1"]);
+    assert!(!walk.0.exp_string(AT_FINDING).unwrap().contains("Draft"));
+    assert!(repo.model.requests().is_empty());
+    walk.0.send_line("r").unwrap();
+    assert_shows(&walk.answer(AT_FINDING, "q"), &["Warm words."]);
+    walk.answer(SAVE, "");
+    walk.ends(0);
+    assert_shows(&repo.model.sent(), &["Portuguese"]);
+
+    repo.git(&["switch", "-q", "main"]);
+    assert_shows(&repo.run(&["walk", "2"]).exits(0).stdout, &["Warm words."]);
+}
+
+#[test]
 fn a_finding_of_a_built_in_check_is_never_sent() {
     let repo = Repo::new();
     repo.commit(&[(".env", &format!("KEY={}\n", fake_token(1)))]);
     repo.review(&[], 1);
-    assert_shows(&repo.run(&["walk", "all"]).exits(0).stdout, &["built-in check", "Draft comment"]);
+    assert_shows(
+        &repo.run(&["walk", "all", "--draft"]).exits(0).stdout,
+        &["built-in check", "Draft comment"],
+    );
     assert_eq!(repo.model.requests().len(), 0);
 }
 
@@ -221,7 +243,7 @@ fn always_saves_a_note_of_each_new_review_and_keeps_it_from_git() {
     repo.review(&["--focus", "see https://wiki.example/a"], 1);
     repo.set_var("GIT_REVIEW_INCLUDE_DIFF_SNIPPETS", "false");
     repo.set_var("GIT_REVIEW_REDACT_SECRETS", "false");
-    repo.run(&["walk", "all"]).exits(0);
+    repo.run(&["walk", "all", "--draft"]).exits(0);
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 
     let files = fs::read_dir(repo.dir.join("reviews")).unwrap();

@@ -6,11 +6,14 @@ use std::collections::BTreeSet;
 use owo_colors::{OwoColorize, Style as Paint};
 
 use super::gate::SKIP;
+use crate::cli::show;
 use crate::cli::ui::Ui;
 use crate::finding::{Decision, Finding, Severity};
-use crate::report::{self, Report, Style, count, plain, short};
+use crate::report::{self, CurrentFolder, Report, Style, count, inert, short};
+use crate::report::{COMMIT_MESSAGE, TAG_MESSAGE};
 use crate::review::Gap;
 use crate::run::{Depth, PushOutcome, RefOutcome};
+use crate::source::Repository;
 
 /// Findings are shown in full for as long as they fit in this many lines. The first always is.
 const DETAIL_LINES: usize = 28;
@@ -20,9 +23,27 @@ const LISTED: usize = 6;
 const DISMISSED: usize = 10;
 /// How many files a line names before it counts the rest.
 const NAMED: usize = 3;
+/// The columns before the text of a step, such as `  dismiss: `.
+const STEP_MARGIN: usize = 11;
 
-pub fn show(outcome: &PushOutcome, ui: &Ui) {
-    let screen = Screen { outcome, ui, style: ui.stderr_style() };
+/// The flags that hints name, and the settings that do the same for a push, which takes no flags.
+const SETTINGS_FOR_FLAGS: [(&str, &str); 7] = [
+    ("--timeout", "hook.timeout"),
+    ("--max-cost", "max_cost"),
+    ("--jobs", "jobs"),
+    ("--model", "model"),
+    ("--provider", "provider"),
+    ("--no-model", "provider = none"),
+    ("--reviewers", "hook.reviewers"),
+];
+
+pub fn show(
+    outcome: &PushOutcome,
+    repository: Option<&Repository>,
+    folder: &CurrentFolder,
+    ui: &Ui,
+) {
+    let screen = Screen { outcome, repository, folder, ui, style: ui.stderr_style() };
     screen.notices();
     screen.findings();
     for one in &outcome.refs {
@@ -37,8 +58,17 @@ pub fn show(outcome: &PushOutcome, ui: &Ui) {
     }
 }
 
+/// The report that knows what the whole push spent. The refs share one budget, so that is the one
+/// that saw the most requests.
+pub fn costliest(outcome: &PushOutcome) -> Option<&Report> {
+    let reports = outcome.refs.iter().filter_map(|one| one.report.as_ref());
+    reports.filter(|report| report.model.is_some()).max_by_key(|report| report.usage.requests)
+}
+
 struct Screen<'a> {
     outcome: &'a PushOutcome,
+    repository: Option<&'a Repository>,
+    folder: &'a CurrentFolder,
     ui: &'a Ui,
     style: Style,
 }
@@ -68,11 +98,11 @@ impl Screen<'_> {
         });
         for notice in self.outcome.notices.iter().chain(of_reports) {
             if seen.insert(Cow::from(&notice.message)) {
-                self.ui.status(&format!("note: {}", notice.message));
+                self.ui.status(&format!("note: {}", without_flags(&notice.message)));
             }
         }
         for gate in self.reports().flat_map(|report| &report.gates) {
-            let reminder = format!("submit gate: {} ({})", gate.summary, gate.source);
+            let reminder = format!("before you submit: {} ({})", gate.summary, gate.source);
             if seen.insert(reminder.clone().into()) {
                 self.ui.status(&reminder);
             }
@@ -83,7 +113,7 @@ impl Screen<'_> {
         let findings = self.ranked();
         let (mut lines, mut shown) = (0, 0);
         for finding in &findings {
-            let text = report::render_finding(finding, &self.style);
+            let text = report::render_finding(&self.folder.finding(finding), &self.style);
             lines += text.lines().count() + 1;
             if shown > 0 && lines > DETAIL_LINES && !self.style.verbose {
                 break;
@@ -96,12 +126,12 @@ impl Screen<'_> {
             self.ui.print_aside("\n");
         }
         for finding in rest.iter().take(LISTED) {
-            let Finding { id, severity, title, .. } = finding;
-            self.line(&format!("{id} {severity} {} {title}", finding.place()), Paint::new());
+            self.ui.print_aside(&show::headline(&self.folder.finding(finding), &self.style));
         }
         if !rest.is_empty() {
             let unlisted = rest.get(LISTED..).filter(|more| !more.is_empty());
-            let more = unlisted.map(|more| format!("{} more: `git review show`. ", more.len()));
+            let more =
+                unlisted.map(|more| format!("{} more: `git review show --open`. ", more.len()));
             let text = format!("{}Read one with `git review show <id>`.", more.unwrap_or_default());
             self.line(&text, Paint::new().dimmed());
             self.ui.print_aside("\n");
@@ -124,16 +154,16 @@ impl Screen<'_> {
         let has_no_model = one.report.as_ref().is_some_and(|report| report.model.is_none());
         let remark = match one.depth {
             Depth::SkippedBranch => {
-                "It is in hook.skip_branches, so it got the built-in checks alone."
+                "The branch is in `hook.skip_branches`, so only the built-in checks ran."
             }
             Depth::WholeHistory => {
-                "A whole history has no base, so it got the built-in checks alone."
+                "The remote has none of this history to compare with, so only the built-in checks ran."
             }
             Depth::CredentialsOnly => {
                 "Its commits are new to this remote, and were searched for credentials."
             }
             Depth::Models if has_no_model && self.is_finished(one) => {
-                "No model read it: `git review doctor` tells how to get one."
+                "`git review doctor` tells how to get a model."
             }
             Depth::Models => return,
         };
@@ -143,15 +173,21 @@ impl Screen<'_> {
     fn footnotes(&self) {
         let mut notes = Vec::new();
         for report in self.reports() {
-            let skipped = report::skipped(report).into_iter().filter(|_| report.model.is_some());
+            if report.model.is_some() {
+                let line = |(reason, paths): (_, Vec<_>)| {
+                    format!("Skipped ({reason}): {}", self.named(&paths))
+                };
+                notes.extend(report::skipped(report).into_iter().map(line));
+            }
             notes.extend(
-                skipped.map(|(reason, paths)| format!("Skipped ({reason}): {}", named(&paths))),
+                report::filtered(report).map(|counts| report::FILTERED.to_owned() + &counts),
             );
-            notes.extend(report::filtered(report).map(|counts| format!("Filtered: {counts}")));
         }
-        // The refs share one budget, so the last to ask a model knows what all of them spent.
-        notes.extend(self.reports().filter(|it| it.model.is_some()).last().map(report::spending));
-        for note in notes.iter().filter(|_| !self.style.quiet) {
+        notes.extend(costliest(self.outcome).map(report::spending));
+        if self.style.quiet {
+            return;
+        }
+        for note in &notes {
             self.line(note, Paint::new().dimmed());
         }
     }
@@ -171,13 +207,20 @@ impl Screen<'_> {
         let causes = failures.chain(gaps.iter().map(|gap| (&gap.reason, &gap.hint)));
         let mut seen = BTreeSet::new();
         for (cause, hint) in causes.filter(|(cause, _)| seen.insert(*cause)).take(LISTED) {
-            self.step("cause", cause);
-            hint.iter().for_each(|hint| self.step("hint", hint));
+            self.step("cause", &without_flags(cause));
+            let Some(hint) = hint else { continue };
+            let for_push = without_flags(hint);
+            let how = if for_push == *hint {
+                ""
+            } else {
+                ". To change a setting: `git review config set <name> <value>`"
+            };
+            self.step("hint", &format!("{for_push}{how}"));
         }
         let unread: BTreeSet<&str> =
             gaps.iter().flat_map(|gap| &gap.paths).map(String::as_str).collect();
         if !unread.is_empty() {
-            self.step("files", &named(&Vec::from_iter(unread)));
+            self.step("files", &self.named(&Vec::from_iter(unread)));
         }
         let unfinished = self.outcome.refs.iter().filter(|one| !self.is_finished(one));
         for revision in unfinished.filter_map(|one| one.revision.as_deref()) {
@@ -194,23 +237,23 @@ impl Screen<'_> {
             self.line("The push is blocked.", blocked);
             self.remedies();
         } else {
-            self.line("The push is blocked, as hook.on_incomplete is \"block\".", blocked);
+            self.line("The push is blocked, because `hook.on_incomplete` is \"block\".", blocked);
         }
-        self.step("bypass", &format!("{SKIP}=1 git push, or git push --no-verify"));
+        self.step("bypass", &format!("`{SKIP}=1 git push`, or `git push --no-verify`"));
     }
 
     fn remedies(&self) {
         let findings = self.ranked();
-        if findings.iter().any(|finding| finding.commit.is_none()) {
+        let in_files: Vec<Finding> =
+            findings.iter().filter(|it| it.commit.is_none()).map(|&it| it.clone()).collect();
+        if let Some(command) = show::fixes(&in_files, self.repository).command() {
+            self.step("apply", &command);
+        }
+        if !in_files.is_empty() {
             self.step("fix", "edit, check with `git review --worktree`, commit and push again");
         }
         for one in &self.outcome.refs {
-            let Some(leak) = &one.first_leak else { continue };
-            let commit = short(&leak.commit);
-            let start = if leak.is_root { "--root".to_owned() } else { format!("{commit}~") };
-            let branch = one.scope.branch.as_deref().map(|name| format!(" {}", quoted(name)));
-            let rebase = format!("git rebase -i {start}{}", branch.unwrap_or_default());
-            self.step("rewrite", &format!("`{rebase}`, and edit the credential out of {commit}"));
+            self.rewriting(one);
         }
         let mildest = [Severity::Suggestion, Severity::Warning]
             .into_iter()
@@ -219,27 +262,81 @@ impl Screen<'_> {
             .map_or(Severity::Critical, |(severity, _)| severity);
         let blocking = findings.iter().filter(|it| it.severity >= mildest && !it.id.is_empty());
         let ids: Vec<_> = blocking.map(|finding| finding.id.as_str()).take(DISMISSED).collect();
+        if !ids.is_empty() && !in_files.is_empty() {
+            self.step("agent", &format!("git review show --format agent {}", ids.join(" ")));
+        }
         if !ids.is_empty() {
             self.step("dismiss", &format!("git review dismiss {} --reason \"why\"", ids.join(" ")));
         }
     }
 
-    fn step(&self, name: &str, text: &str) {
-        self.line(&format!("  {:9}{text}", format!("{name}:")), Paint::new());
+    /// How to take a credential out of what would be published. A later commit cannot do that.
+    fn rewriting(&self, one: &RefOutcome) {
+        let is_in = |path: &str, commit: Option<&str>| {
+            let is_there =
+                |it: &Finding| commit.is_none_or(|commit| it.commit.as_deref() == Some(commit));
+            one.findings
+                .iter()
+                .any(|it| it.path == path && it.severity == Severity::Critical && is_there(it))
+        };
+        if is_in(TAG_MESSAGE, None) {
+            let tag = one.scope.label.split_once("refs/tags/").map_or("NAME", |(_, name)| name);
+            let retag = format!("git tag -f -a {} {}", quoted(tag), quoted(&format!("{tag}^{{}}")));
+            self.step(
+                "retag",
+                &format!("`{retag}`, with a message that leaves the credential out"),
+            );
+        }
+        let Some(leak) = &one.first_leak else { return };
+        if is_in(TAG_MESSAGE, Some(&leak.commit)) {
+            return;
+        }
+        let commit = short(&leak.commit);
+        let start = if leak.is_root { "--root".to_owned() } else { format!("{commit}~") };
+        let branch = one.scope.branch.as_deref().map(|name| format!(" {}", quoted(name)));
+        let rebase = format!("git rebase -i {start}{}", branch.unwrap_or_default());
+        let action = if is_in(COMMIT_MESSAGE, Some(&leak.commit)) {
+            format!("reword {commit} to take the credential out of its message")
+        } else {
+            format!("edit the credential out of {commit}")
+        };
+        self.step("rewrite", &format!("`{rebase}`, and {action}"));
     }
 
-    /// Never folded, so that a command can be copied.
+    /// A command is never folded, so that it can be copied.
+    fn step(&self, name: &str, text: &str) {
+        let text =
+            self.ui.folded_aside(&text.replace('\n', " "), STEP_MARGIN, &" ".repeat(STEP_MARGIN));
+        self.ui.print_aside(&format!("{:STEP_MARGIN$}{text}\n", format!("  {name}:")));
+    }
+
     fn line(&self, text: &str, paint: Paint) {
         let paint = if self.style.color { paint } else { Paint::new() };
-        self.ui.print_aside(&format!("{}\n", plain(text).replace('\n', " ").style(paint)));
+        let text = self.ui.folded_aside(&text.replace('\n', " "), 0, "  ");
+        self.ui.print_aside(&format!("{}\n", text.style(paint)));
     }
+
+    fn named(&self, paths: &[&str]) -> String {
+        report::some(paths, NAMED, |path| inert::name(&self.folder.path(path)))
+    }
+}
+
+/// Puts settings in the place of flags, except in a command of its own between backticks.
+fn without_flags(text: &str) -> String {
+    let replaced = |text: &str, quote: &str| {
+        SETTINGS_FOR_FLAGS.iter().fold(text.to_owned(), |text, (flag, setting)| {
+            text.replace(flag, &format!("{quote}{setting}{quote}"))
+        })
+    };
+    let part = |(index, part): (usize, &str)| match index % 2 {
+        0 => replaced(part, "`"),
+        _ if part.starts_with("--") => replaced(part, ""),
+        _ => part.to_owned(),
+    };
+    text.split('`').enumerate().map(part).collect::<Vec<_>>().join("`")
 }
 
 /// A branch's name may hold characters that a shell acts on.
 fn quoted(word: &str) -> Cow<'_, str> {
     shlex::try_quote(word).unwrap_or(word.into())
-}
-
-fn named(paths: &[&str]) -> String {
-    report::some(paths, NAMED, str::to_owned)
 }

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 
 use crate::cli::ui::Ui;
 use crate::finding::Finding;
-use crate::model::Client;
+use crate::model::{Client, Usage};
 use crate::privacy::{Excluded, MaskedChange};
 use crate::review::conversation::{Question, Topic};
 use crate::run::Workspace;
 use crate::source::{Selection, Target};
+use crate::store::log::Activity;
 use crate::store::{Cache, LastReview, Recalled};
 
 /// Enough on each side of a finding to hold most functions.
@@ -35,15 +36,25 @@ impl<'a> Advisor<'a> {
 
     /// `None` if no model can say. A failure is told here.
     pub fn ask(&self, item: &Recalled, topic: Topic) -> Option<String> {
-        let client = self.can_discuss(&item.finding).then(|| self.client()).flatten()?;
+        if !self.can_discuss(&item.finding) {
+            return None;
+        }
+        let client = self.client()?;
         let question = Question::new(item, topic, client, self.cache, self.workspace.settings());
         if let Some(answer) = question.remembered() {
             return Some(answer);
         }
         let info = client.info();
-        self.ui.status(&format!("Asking {} at {}...", info.model, info.host));
+        if info.provider == "command" {
+            self.ui.status(&format!("Asking {}...", info.host));
+        } else {
+            self.ui.status(&format!("Asking {} at {}...", info.model, info.host));
+        }
         let start = || tokio::runtime::Builder::new_current_thread().enable_time().build().ok();
-        match self.runtime.get_or_init(start).as_ref()?.block_on(question.ask()) {
+        let before = client.usage();
+        let answer = self.runtime.get_or_init(start).as_ref()?.block_on(question.ask());
+        self.log(before, client.usage());
+        match answer {
             Ok(answer) => answer,
             Err(failure) => {
                 self.ui.warn(&failure.message);
@@ -70,10 +81,20 @@ impl<'a> Advisor<'a> {
         let lines = finding.lines?;
         // A review of uncommitted work may have seen other lines than the commit has.
         let first = text.lines().nth(lines.start.checked_sub(1)?)?;
+        if finding.quote.lines().next() != Some(first) {
+            return None;
+        }
         let near = lines.start.saturating_sub(LINES_AROUND)..=lines.end + LINES_AROUND;
         let numbered = (1..).zip(text.lines()).filter(|(number, _)| near.contains(number));
-        (finding.quote.lines().next() == Some(first))
-            .then(|| numbered.map(|(number, line)| format!("{number} {line}\n")).collect())
+        Some(numbered.map(|(number, line)| format!("{number} {line}\n")).collect())
+    }
+
+    /// After each request, since a walk often ends with Ctrl-C.
+    fn log(&self, before: Usage, after: Usage) {
+        let requests = after.requests - before.requests;
+        let cost_usd = after.cost_usd.map(|cost| cost - before.cost_usd.unwrap_or(0.0));
+        let usage = Usage { requests, cost_usd, ..Usage::default() };
+        let _ = self.workspace.store().log().add(&Activity::spending(usage, []));
     }
 
     fn client(&self) -> Option<&Client> {

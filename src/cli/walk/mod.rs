@@ -17,17 +17,22 @@ use super::dialogue::{Dialogue, painted, wrapped};
 use super::progress::Display;
 use super::ui::Ui;
 use super::{interrupt, show};
-use crate::change::Snapshot;
-use crate::config::{SaveNotes, Settings, Tone};
+use crate::change::{Scope, ScopeKind, Snapshot};
+use crate::config::{Origin, SaveNotes, Settings, Tone};
 use crate::error::{Error, Result};
 use crate::finding::Severity;
+use crate::report::CurrentFolder;
 use crate::run::Workspace;
+use crate::source::Repository;
 use crate::store::{Dismissal, LastReview, Note, Opened, Recalled, Rule, Store};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Open these at once: 3, 1-4, 1,4, a category, a severity, "no nits" or all
     selection: Vec<String>,
+    /// Draft a comment for each finding, also on your own branch
+    #[arg(long)]
+    draft: bool,
 }
 
 struct Walk<'a> {
@@ -38,6 +43,9 @@ struct Walk<'a> {
     settings: &'a Settings,
     advisor: Advisor<'a>,
     ui: &'a Ui,
+    folder: CurrentFolder,
+    /// Whether each finding gets a draft as it is opened. `r` asks for one at any time.
+    drafts_at_once: bool,
     tone: Tone,
     dismissals: Vec<Dismissal>,
     /// Each item that was opened, by its index, with its latest draft.
@@ -57,6 +65,8 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
         settings: workspace.settings(),
         advisor: Advisor::new(workspace, &store.cache, ui),
         ui,
+        folder: show::current_folder(workspace),
+        drafts_at_once: args.draft || drafts_unasked(&review.scope, workspace),
         tone: workspace.settings().tone,
         dismissals: Vec::new(),
         drafts: BTreeMap::new(),
@@ -84,6 +94,20 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     walk.finish(dialogue)?;
     store.cache.trim();
     Ok(0)
+}
+
+/// A comment is for another author. On the user's own work each draft would be paid for and never
+/// read, so there it takes `draft_comments` to be set and not merely left at its default.
+fn drafts_unasked(scope: &Scope, workspace: &Workspace) -> bool {
+    let is_own = match scope.kind {
+        ScopeKind::Pr | ScopeKind::Patch => false,
+        ScopeKind::Branch | ScopeKind::Range | ScopeKind::Commit => {
+            scope.branch == workspace.repository.as_ref().and_then(Repository::branch)
+        }
+        _ => true,
+    };
+    let is_set = !matches!(workspace.config.origin("draft_comments"), Origin::Default);
+    workspace.settings().draft_comments && (is_set || !is_own)
 }
 
 impl Walk<'_> {
@@ -145,7 +169,8 @@ impl Walk<'_> {
             let marks: String = marks.iter().filter(|mark| mark.0).map(|mark| mark.1).collect();
             let kind =
                 painted(&format!("{}[{}]", finding.severity, finding.category), paint, &style);
-            let place = format!("{}{marks}", finding.place()).replace('\n', " ");
+            let place =
+                format!("{}{marks}", self.folder.finding(finding).place()).replace('\n', " ");
             let place = painted(&place, Paint::new().dimmed(), &style);
             text += &format!(" {:>digits$}  {kind} {place}\n", index + 1);
             text += &wrapped(&finding.title, &" ".repeat(digits + 3), &style);

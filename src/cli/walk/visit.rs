@@ -11,13 +11,13 @@ use crate::privacy::mask_text;
 use crate::review::conversation::{Topic, plain_draft};
 use crate::store::Audience;
 
-const PROMPT: &str = "[n]ext, [w]hy, [r]edraft, [d]ismiss, [m]ake a rule, [q]uit, [?]";
+const PROMPT: &str = "[n]ext, [w]hy, d[r]aft, [d]ismiss, [m]ake a rule, [q]uit, [?]";
 const HELP: &str = "\
 n, Enter     the next finding
 p            the previous finding
 l            back to the list
 w [question] ask why it matters, or anything else about it
-r [wish]     redraft the comment: r blunt, r warm, r instructive, r shorter, ...
+r [wish]     draft a comment, or redraft it: r blunt, r warm, r instructive, r shorter, ...
 d [reason]   dismiss it, so that reviews leave it out
 u            undo your dismissal
 m            make a rule, which settles all findings of its kind
@@ -40,9 +40,14 @@ impl Walk<'_> {
         let rule = format!("── Finding {}{position} ", index + 1);
         let rule = format!("{rule:─<width$}", width = style.width.min(100));
         self.ui.print(&format!("\n{}\n", painted(&rule, Paint::new().dimmed(), &style)))?;
-        self.ui.print(&show::in_full(&self.items[index], &self.dismissals, &style))?;
+        self.ui.print(&show::in_full(
+            &self.items[index],
+            &self.dismissals,
+            &self.folder,
+            &style,
+        ))?;
         let mut draft = self.drafts.get(&index).cloned().flatten();
-        if draft.is_none() && self.settings.draft_comments && !self.is_dismissed(index) {
+        if draft.is_none() && self.drafts_at_once && !self.is_dismissed(index) {
             draft = Some(self.first_draft(index));
         }
         self.show_draft(index, draft)
@@ -62,7 +67,7 @@ impl Walk<'_> {
                 "q" | "quit" => return Ok(Step::Quit),
                 "w" => self.why(index, rest),
                 "why" | "why?" => self.why(index, rest.and(Some(&line))),
-                "r" | "redraft" => self.redraft(index, rest),
+                "r" | "draft" | "redraft" => self.redraft(index, rest),
                 "d" | "dismiss" => self.dismiss(index, rest, dialogue),
                 "u" | "undo" => self.undo(index),
                 "m" | "make" | "rule" => self.make_rule(index, dialogue),
@@ -100,11 +105,12 @@ impl Walk<'_> {
     fn why(&self, index: usize, question: Option<&str>) -> Result<()> {
         let item = &self.items[index];
         let finding = &item.finding;
-        let answer = self.advisor.can_discuss(finding).then(|| {
+        let mut answer = None;
+        if self.advisor.can_discuss(finding) {
             let code = self.advisor.code_around(finding, self.review);
-            self.advisor.ask(item, Topic::Why { question, code: code.as_deref() })
-        });
-        match answer.flatten() {
+            answer = self.advisor.ask(item, Topic::Why { question, code: code.as_deref() });
+        }
+        match answer {
             Some(answer) => self.say("Why", &answer),
             None => {
                 let known = [finding.problem.as_str(), &finding.reasoning].join("\n");
@@ -145,7 +151,9 @@ impl Walk<'_> {
         let finding = &self.items[index].finding;
         self.store.dismiss(&[finding], reason.as_deref(), Audience::Personal)?;
         let id = &finding.id;
-        self.tell(&format!("Dismissed {id}. For the team too: git review dismiss --shared {id}"))?;
+        self.tell(&format!(
+            "Dismissed {id}. For the team too: `git review dismiss --shared {id}`"
+        ))?;
         self.read_dismissals()
     }
 
@@ -154,7 +162,7 @@ impl Walk<'_> {
         self.store.undismiss(&[&id], Audience::Personal)?;
         self.read_dismissals()?;
         self.tell(&if self.is_dismissed(index) {
-            format!("The team has dismissed it. To undo that: git review dismiss --undo {id}")
+            format!("The team has dismissed it. To undo that: `git review dismiss --undo {id}`")
         } else {
             format!("Reviews will report {id}.")
         })

@@ -1,14 +1,18 @@
 //! GitHub Actions workflow commands.
 
-use super::annotations;
+use super::Annotation;
+use crate::report::Report;
 use crate::report::inert::{name, one_line, plain};
-use crate::report::{Report, wording};
 
-pub fn render(report: &Report) -> String {
-    let mut lines = vec![format!("Review of {}", name(&report.scope.label))];
-    lines.extend(annotations(report).iter().map(|it| {
+pub fn render(annotations: &[Annotation], report: &Report) -> String {
+    let (label, conclusion) = (name(&report.scope.label), one_line(&report.conclusion()));
+    format!("Review of {label}\n{}{conclusion}\n", commands(annotations))
+}
+
+pub fn commands(annotations: &[Annotation]) -> String {
+    let command = |it: &Annotation| {
         format!(
-            "::{} file={},line={},endLine={},title={}::{}",
+            "::{} file={},line={},endLine={},title={}::{}\n",
             it.level(["error", "warning", "notice"]),
             property(&name(&it.path)),
             it.lines.start,
@@ -16,10 +20,8 @@ pub fn render(report: &Report) -> String {
             property(&one_line(&it.title)),
             data(&plain(&it.details.join("\n\n"))),
         )
-    }));
-    let (verdict, detail) = wording::verdict(report);
-    lines.push(format!("{verdict}{detail}. {}", one_line(&report.summary())));
-    lines.join("\n") + "\n"
+    };
+    annotations.iter().map(command).collect()
 }
 
 fn data(text: &str) -> String {

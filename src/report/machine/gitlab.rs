@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Annotation, annotations};
-use crate::report::{Report, inert};
+use super::Annotation;
+use crate::report::inert;
 
-pub fn render(report: &Report) -> String {
-    inert::json(&annotations(report).iter().map(issue).collect::<Vec<_>>())
+pub fn render(annotations: &[Annotation]) -> String {
+    inert::json(&annotations.iter().map(issue).collect::<Vec<_>>())
 }
 
 fn issue(it: &Annotation) -> Value {

@@ -2,6 +2,7 @@
 
 pub mod github;
 pub mod gitlab;
+pub mod quickfix;
 pub mod rdjson;
 pub mod sarif;
 
@@ -14,11 +15,15 @@ use crate::finding::{Finding, LineRange, Severity};
 const INCOMPLETE: &str = "incomplete";
 
 /// A finding, or a cause of an incomplete review: these tools read an empty list as a clean one.
-struct Annotation<'a> {
+pub struct Annotation<'a> {
+    /// Empty for a cause.
+    id: &'a str,
     rule: String,
     severity: Severity,
     path: String,
     lines: LineRange,
+    /// Where the code starts in the first line, from 1.
+    column: usize,
     title: String,
     /// Paragraphs of untrusted text.
     details: Vec<String>,
@@ -28,17 +33,19 @@ struct Annotation<'a> {
     replacement: Option<&'a str>,
 }
 
-fn annotations(report: &Report) -> Vec<Annotation<'_>> {
+pub fn annotations(report: &Report) -> Vec<Annotation<'_>> {
     let causes = report.causes().into_iter().map(|cause| {
         let any_file = report.files.first().map(|file| &file.path);
         let files = wording::some(&cause.paths, 10, str::to_owned);
         let files = (!files.is_empty()).then(|| format!("Not fully reviewed: {files}"));
         let hint = cause.hint.map(|hint| format!("Hint: {hint}"));
         Annotation {
+            id: "",
             rule: INCOMPLETE.to_owned(),
             severity: Severity::Critical,
             path: cause.paths.first().or(any_file).map_or(".", String::as_str).to_owned(),
             lines: LineRange::single(1),
+            column: 1,
             title: "The review is incomplete".to_owned(),
             fingerprint: digest([INCOMPLETE, &cause.reason]),
             details: [Some(cause.reason), files, hint].into_iter().flatten().collect(),
@@ -49,10 +56,11 @@ fn annotations(report: &Report) -> Vec<Annotation<'_>> {
 }
 
 impl<'a> Annotation<'a> {
-    fn of(finding: &'a Finding) -> Self {
-        let lines = match (finding.side, finding.lines) {
-            (Side::New, Some(lines)) => lines,
-            _ => LineRange::single(finding.removed_at.unwrap_or(1)),
+    pub fn of(finding: &'a Finding) -> Self {
+        let indent = finding.quote.len() - finding.quote.trim_start_matches([' ', '\t']).len();
+        let (lines, column) = match (finding.side, finding.lines) {
+            (Side::New, Some(lines)) => (lines, indent + 1),
+            _ => (LineRange::single(finding.removed_at.unwrap_or(1)), 1),
         };
         let labelled = |label: &str, text: &str| {
             (!text.trim().is_empty()).then(|| format!("{label}{}", text.trim()))
@@ -66,10 +74,12 @@ impl<'a> Annotation<'a> {
             Some(format!("({})", wording::origin(finding))),
         ];
         Self {
+            id: &finding.id,
             rule: finding.category.to_string(),
             severity: finding.severity,
             path: finding.path.clone(),
             lines,
+            column,
             title: wording::title(finding),
             details: details.into_iter().flatten().collect(),
             fingerprint: digest([&finding.id]),

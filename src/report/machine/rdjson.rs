@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{Annotation, annotations};
-use crate::report::{Report, inert, markdown};
+use super::Annotation;
+use crate::report::{inert, markdown};
 
-pub fn render(report: &Report) -> String {
-    let diagnostics: Vec<Value> = annotations(report).iter().map(diagnostic).collect();
+pub fn render(annotations: &[Annotation]) -> String {
+    let diagnostics: Vec<Value> = annotations.iter().map(diagnostic).collect();
     inert::json(&json!({"source": {"name": "git-review"}, "diagnostics": diagnostics}))
 }
 

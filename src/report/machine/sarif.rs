@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Annotation, INCOMPLETE, annotations};
+use super::{Annotation, INCOMPLETE};
 use crate::report::inert::{self, plain};
 use crate::report::{Report, wording};
 
@@ -14,8 +14,17 @@ const SCHEMA: &str =
 const ENCODED_IN_URI: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
-pub fn render(report: &Report) -> String {
-    let annotations = annotations(report);
+/// `report` is `None` for findings that are not a whole review.
+pub fn render(annotations: &[Annotation], report: Option<&Report>) -> String {
+    let invocation = report.map(|report| {
+        json!({
+            "executionSuccessful": report.is_complete() && !report.dry_run,
+            "exitCode": report.exit_code(),
+            "toolExecutionNotifications": notifications(report),
+        })
+    });
+    let properties = report
+        .map(|report| json!({"decision": report.decision(), "complete": report.is_complete()}));
     let rules: BTreeSet<&str> = annotations.iter().map(|it| it.rule.as_str()).collect();
     inert::json(&json!({
         "$schema": SCHEMA,
@@ -26,13 +35,9 @@ pub fn render(report: &Report) -> String {
                 "version": env!("CARGO_PKG_VERSION"),
                 "rules": rules.into_iter().map(rule).collect::<Vec<_>>(),
             }},
-            "invocations": [{
-                "executionSuccessful": report.is_complete() && !report.dry_run,
-                "exitCode": report.exit_code(),
-                "toolExecutionNotifications": notifications(report),
-            }],
+            "invocations": Vec::from_iter(invocation),
             "results": annotations.iter().map(result).collect::<Vec<_>>(),
-            "properties": {"decision": report.decision(), "complete": report.is_complete()},
+            "properties": properties.unwrap_or_else(|| json!({})),
         }],
     }))
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 pub use escape::{block, code, inline, prose, suggestion};
 
 use super::conformance::Readiness;
+use super::patch::Fixes;
 use super::{Report, wording};
 use crate::finding::Finding;
 use crate::triage::Mode;
@@ -14,11 +15,11 @@ use crate::triage::Mode;
 /// More than this many files in one list are only counted.
 const LISTED_FILES: usize = 20;
 
-pub(super) fn render(report: &Report) -> String {
+pub(super) fn render(report: &Report, fixes: &Fixes) -> String {
     let findings = report.outcome.findings.iter().map(finding_section).collect();
     let mut parts = parts(report, findings);
-    let steps = wording::next_steps(report);
-    let step = |(command, why): &(String, &str)| format!("{}: {why}", code(command));
+    let steps = wording::next_steps(report, fixes);
+    let step = |(command, why): &(String, String)| format!("{}: {why}", code(command));
     parts.extend(list("Next", steps.iter().map(step)));
     parts.join("\n\n") + "\n"
 }
@@ -47,9 +48,10 @@ fn head(report: &Report) -> Vec<String> {
     if let Some(link) = &report.scope.pull_request {
         let title = format!("#{} {}", link.number, link.title);
         let is_safe = |c: char| c.is_ascii_alphanumeric() || "-._~:/%".contains(c);
-        parts.push(match link.url.starts_with("http") && link.url.chars().all(is_safe) {
-            true => format!("[{}]({})", inline(&title), link.url),
-            false => format!("{} {}", inline(&title), code(&link.url)),
+        parts.push(if link.url.starts_with("http") && link.url.chars().all(is_safe) {
+            format!("[{}]({})", inline(&title), link.url)
+        } else {
+            format!("{} {}", inline(&title), code(&link.url))
         });
     }
     let (verdict, detail) = wording::verdict(report);
@@ -101,18 +103,28 @@ fn planned_files(report: &Report) -> Option<String> {
 
 /// A finding with its heading, place and code.
 pub fn finding_section(finding: &Finding) -> String {
+    finding_with(finding, replacement_diff(finding))
+}
+
+/// `fix` is the block that shows the code of its fix.
+pub(super) fn finding_with(finding: &Finding, fix: Option<String>) -> String {
     let mut parts = vec![
         format!("### {}", heading(finding)),
         format!("{}{}", code(&finding.place()), inline_remark(finding)),
     ];
     if !finding.quote.is_empty() {
-        let language = Path::new(&finding.path).extension().and_then(|it| it.to_str());
-        parts.push(block(language.unwrap_or_default(), &wording::abridged(&finding.quote)));
+        parts.push(code_block(finding, &finding.quote));
     }
     parts.extend(explanation(finding));
-    parts.extend(replacement_diff(finding));
+    parts.extend(fix);
     parts.push(origin(finding));
     parts.join("\n\n")
+}
+
+/// Code in the language of the finding's file.
+pub(super) fn code_block(finding: &Finding, code: &str) -> String {
+    let language = Path::new(&finding.path).extension().and_then(|it| it.to_str());
+    block(language.unwrap_or_default(), &wording::abridged(code))
 }
 
 pub fn heading(finding: &Finding) -> String {
@@ -174,7 +186,7 @@ fn foot(report: &Report) -> Vec<String> {
             format!("Skipped ({reason}): {}", wording::some(paths, LISTED_FILES, code))
         })
         .collect();
-    facts.extend(wording::filtered(report).map(|counts| format!("Filtered: {counts}")));
+    facts.extend(wording::filtered(report).map(|counts| format!("{}{counts}", wording::FILTERED)));
     facts.push(wording::spending(report));
     let mut parts = vec![format!("### Summary\n\n{}", inline(&report.summary())), bullets(facts)];
     for result in &report.after_review {

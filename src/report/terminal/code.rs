@@ -1,4 +1,7 @@
 //! Numbered code: a finding's excerpt, and its fix as a word-level diff.
+//!
+//! `annotate-snippets` draws much the same, but it does not fold code or notes to the terminal's
+//! width, and without colour it does not mark the words that a fix changes.
 
 use owo_colors::Style as Paint;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
@@ -76,9 +79,10 @@ fn shown(line: &str) -> String {
     for character in plain(line.trim_end()).chars() {
         let is_blank = matches!(character, '\t' | '\n');
         let width = if is_blank { TAB_STOP - column % TAB_STOP } else { width_of(character) };
-        match is_blank {
-            true => text.extend(std::iter::repeat_n(' ', width)),
-            false => text.push(character),
+        if is_blank {
+            text.extend(std::iter::repeat_n(' ', width));
+        } else {
+            text.push(character);
         }
         column += width;
     }
@@ -98,7 +102,8 @@ fn shared_indent(finding: &Finding) -> usize {
     lines.filter_map(indent).min().unwrap_or(0)
 }
 
-/// Marks the words of each side that the other lacks. A rewrite has none worth marking.
+/// Marks the words of each side that the other lacks. If most of them differ, marks would only be
+/// noise, and none is made.
 fn compare(old: &str, new: &str) -> (Vec<Cell>, Vec<Cell>) {
     let cells = |words: &[&str], changed: bool| -> Vec<Cell> {
         words.iter().flat_map(|word| word.chars()).map(|character| (character, changed)).collect()
@@ -110,8 +115,9 @@ fn compare(old: &str, new: &str) -> (Vec<Cell>, Vec<Cell>) {
             left.extend(cells(&old[step.old_range()], step.tag() != DiffTag::Equal));
             right.extend(cells(&new[step.new_range()], step.tag() != DiffTag::Equal));
         }
-        let inked = || left.iter().filter(|cell| !cell.0.is_whitespace());
-        if inked().filter(|cell| !cell.1).count() * 3 > inked().count() && !new.is_empty() {
+        let visible = || left.iter().filter(|cell| !cell.0.is_whitespace());
+        let keeps_a_third = visible().filter(|cell| !cell.1).count() * 3 > visible().count();
+        if keeps_a_third && !new.is_empty() {
             return (left, right);
         }
     }
@@ -133,17 +139,18 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 fn print(page: &mut Page, gutter: usize, indent: usize, lines: Vec<CodeLine>) {
-    let hidden = match lines.len() > MOST_LINES + 1 {
-        true => MOST_LINES / 2..lines.len() - MOST_LINES / 2,
-        false => 0..0,
-    };
+    let is_long = lines.len() > MOST_LINES + 1;
+    let hidden = if is_long { MOST_LINES / 2..lines.len() - MOST_LINES / 2 } else { 0..0 };
     let room = page.width().saturating_sub(gutter + 3).max(8);
     for (index, line) in lines.iter().enumerate() {
         if !hidden.contains(&index) {
             let cells = line.cells.get(indent..).unwrap_or_default();
             for (row, cells) in rows(cells, room).iter().enumerate() {
-                let number = line.number.filter(|_| row == 0).map(|number| number.to_string());
-                print_row(page, &format!("{:>gutter$} ", number.unwrap_or_default()), line, cells);
+                let number = match line.number {
+                    Some(number) if row == 0 => number.to_string(),
+                    _ => String::new(),
+                };
+                print_row(page, &format!("{number:>gutter$} "), line, cells);
             }
         } else if index == hidden.start {
             page.line(&[(&format!("{:gutter$} … {} more lines", "", hidden.len()), DIM)]);
@@ -184,8 +191,8 @@ fn print_row(page: &mut Page, number: &str, line: &CodeLine, cells: &[Cell]) {
     let mut pieces = vec![(number, GUTTER), line.sign, (" ", NORMAL)];
     pieces.extend(runs.iter().map(|(text, paint)| (text.as_str(), *paint)));
     page.line(&pieces);
-    let inked = || cells.iter().filter(|cell| cell.0 != ' ');
-    if !page.has_color() && inked().any(|cell| cell.1) && !inked().all(|cell| cell.1) {
+    let visible = || cells.iter().filter(|cell| cell.0 != ' ');
+    if !page.has_color() && visible().any(|cell| cell.1) && !visible().all(|cell| cell.1) {
         let mark = |cell: &Cell| if cell.1 { "~" } else { " " }.repeat(width_of(cell.0));
         let marks: String = cells.iter().map(mark).collect();
         page.line(&[(&" ".repeat(number.len()), NORMAL), ("| ", GUTTER), (&marks, NORMAL)]);

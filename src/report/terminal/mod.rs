@@ -3,14 +3,17 @@
 mod code;
 mod finding;
 mod page;
+mod stats;
 
 pub use finding::render_finding;
 use owo_colors::Style as Paint;
 use page::{BAD, BOLD, DIM, GOOD, NORMAL, NOTE, Page, RISKY};
+pub use stats::render_stats;
 use unicode_width::UnicodeWidthStr;
 
 use super::conformance::Readiness;
 use super::inert::{name, one_line};
+use super::patch::Fixes;
 use super::{Report, Style, count, wording};
 use crate::finding::Decision;
 use crate::review::TaskStatus;
@@ -18,7 +21,7 @@ use crate::triage::Mode;
 
 const INDENT: (&str, Paint) = ("  ", NORMAL);
 
-pub(super) fn render(report: &Report, style: &Style) -> String {
+pub(super) fn render(report: &Report, fixes: &Fixes, style: &Style) -> String {
     let mut page = Page::new(style);
     let is_short = style.quiet || report.mode == Mode::Quick && !report.dry_run;
     let listed = if style.verbose { usize::MAX } else { 5 };
@@ -47,8 +50,8 @@ pub(super) fn render(report: &Report, style: &Style) -> String {
         foot(&mut page, report, listed);
     }
     after_review(&mut page, report);
-    if !is_short {
-        next_steps(&mut page, report);
+    if !style.quiet {
+        next_steps(&mut page, report, fixes);
     }
     page.finish()
 }
@@ -63,6 +66,7 @@ fn verdict_paint(report: &Report) -> Paint {
         _ if report.dry_run => NOTE,
         Some(Decision::SignificantConcerns) | None => BAD,
         Some(Decision::MinorIssues) => RISKY,
+        Some(_) if wording::no_model_read(report) => NOTE,
         Some(Decision::Approved | Decision::ApprovedWithComments) => GOOD,
     }
 }
@@ -79,7 +83,9 @@ fn head(page: &mut Page, report: &Report, is_short: bool) {
     page.text(&format!("{verdict}{detail}"), verdict_paint(report));
     if !is_short && !report.files.is_empty() {
         page.text(&wording::size(report), DIM);
-        if let Some(reviewers) = wording::reviewers(report).filter(|_| !report.dry_run) {
+        if !report.dry_run
+            && let Some(reviewers) = wording::reviewers(report)
+        {
             page.labelled(("Reviewers: ", DIM), &reviewers, DIM);
         }
     }
@@ -120,7 +126,8 @@ fn files(page: &mut Page, report: &Report) {
         let status = report.status_of(file).name();
         let from =
             file.old_path.as_ref().map(|old| format!("{} -> ", name(old))).unwrap_or_default();
-        let reason = file.skipped.map(|reason| format!(" ({reason})")).unwrap_or_default();
+        let reason =
+            file.skipped.map(|it| format!(" ({})", wording::skip_reason(it))).unwrap_or_default();
         let text = format!("{from}{} +{} -{}{reason}", name(&file.path), file.added, file.removed);
         page.labelled((&format!("  {status:9}"), DIM), &text, NORMAL);
     }
@@ -186,7 +193,7 @@ fn foot(page: &mut Page, report: &Report, listed: usize) {
         }
     }
     if let Some(counts) = wording::filtered(report) {
-        page.labelled(("Filtered: ", DIM), &counts, DIM);
+        page.labelled((wording::FILTERED, DIM), &counts, DIM);
     }
     // After a screen of findings the decision has scrolled away, and its colour brings it back.
     page.text(&one_line(&report.summary()), verdict_paint(report));
@@ -206,15 +213,18 @@ fn after_review(page: &mut Page, report: &Report) {
     }
 }
 
-fn next_steps(page: &mut Page, report: &Report) {
-    let steps = wording::next_steps(report);
-    let Some(widest) = steps.iter().map(|(command, _)| command.width()).max() else { return };
-    let side_by_side = steps.iter().all(|(_, why)| widest + why.len() + 6 <= page.width());
+/// A command is never folded. What it is for goes beside it where there is room, else above it.
+fn next_steps(page: &mut Page, report: &Report, fixes: &Fixes) {
+    let steps = wording::next_steps(report, fixes);
+    let Some(longest_reason) = steps.iter().map(|(_, why)| why.len()).max() else { return };
+    let room = page.width().saturating_sub(longest_reason + "    # ".len());
+    let fitting = steps.iter().map(|(command, _)| command.width()).filter(|&width| width <= room);
+    let column = fitting.max().unwrap_or(0);
     heading(page, "Next");
     for (command, why) in steps {
         let (command, why) = (name(&command), format!("# {why}"));
-        if side_by_side {
-            page.line(&[INDENT, (&format!("{command:widest$}  "), NORMAL), (&why, DIM)]);
+        if command.width() <= column {
+            page.line(&[INDENT, (&format!("{command:column$}  "), NORMAL), (&why, DIM)]);
         } else {
             page.labelled(INDENT, &why, DIM);
             page.line(&[INDENT, (&command, NORMAL)]);

@@ -1,11 +1,10 @@
 //! Lines of a given width, in colour or not.
 
 use owo_colors::{OwoColorize, Style as Paint};
-use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::report::Style;
 use crate::report::inert::{plain, without_commands};
+use crate::report::{Style, WIDEST_PROSE, fold};
 
 pub const NORMAL: Paint = Paint::new();
 pub const BOLD: Paint = Paint::new().bold();
@@ -18,8 +17,6 @@ pub const GUTTER: Paint = Paint::new().blue().bold();
 
 /// Below this nothing can be laid out, and lines are left to the terminal to fold.
 const NARROWEST: usize = 20;
-/// Longer lines of prose are hard to read.
-const WIDEST_PROSE: usize = 100;
 
 pub struct Page {
     text: String,
@@ -43,9 +40,10 @@ impl Page {
     /// One line that is never folded, from pieces that are already inert.
     pub fn line(&mut self, pieces: &[(&str, Paint)]) {
         for &(text, paint) in pieces {
-            match self.color && !text.trim().is_empty() {
-                true => self.text += &text.style(paint).to_string(),
-                false => self.text += text,
+            if self.color && !text.trim().is_empty() {
+                self.text += &text.style(paint).to_string();
+            } else {
+                self.text += text;
             }
         }
         self.text.truncate(self.text.trim_end_matches(' ').len());
@@ -68,19 +66,11 @@ impl Page {
         let width = self.width.min(WIDEST_PROSE);
         let label_width = label.0.width();
         let hang = if label_width * 3 <= width { label_width } else { 4 };
-        let (first, rest) = (" ".repeat(label_width), " ".repeat(hang));
-        let options = Options::new(width)
-            .initial_indent(&first)
-            .subsequent_indent(&rest)
-            .word_separator(WordSeparator::AsciiSpace)
-            .word_splitter(WordSplitter::NoHyphenation)
-            .wrap_algorithm(WrapAlgorithm::FirstFit);
         let text = plain(text.trim_end()).replace('\t', "    ");
-        for (index, line) in textwrap::wrap(&text, options).iter().enumerate() {
-            match index {
-                0 => self.line(&[label, (line.get(label_width..).unwrap_or_default(), paint)]),
-                _ => self.line(&[(line, paint)]),
-            }
+        let margin = " ".repeat(hang);
+        let lines = fold(&text, width.saturating_sub(label_width), width - hang);
+        for (index, line) in lines.iter().enumerate() {
+            self.line(&[if index == 0 { label } else { (&margin, NORMAL) }, (line, paint)]);
         }
     }
 

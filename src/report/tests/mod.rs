@@ -12,6 +12,8 @@ use crate::change::FileChange;
 use crate::error::Error;
 use crate::finding::LineRange;
 use crate::review::{ReviewerStatus, TaskStatus};
+use crate::store::Dismissal;
+use crate::store::log::{Activity, LoggedDays, Spending};
 
 const STYLE: Style = Style { color: false, width: 80, verbose: false, quiet: false };
 
@@ -23,9 +25,14 @@ fn parsed(report: &Report, format: Format) -> Value {
     serde_json::from_str(&render(report, format, &STYLE)).unwrap()
 }
 
+/// A patch has tests of its own.
+fn text_formats() -> impl Iterator<Item = Format> {
+    Format::value_variants().iter().copied().filter(|&format| format != Format::Patch)
+}
+
 #[test]
 fn a_full_report() {
-    for &format in Format::value_variants() {
+    for format in text_formats() {
         let text = render(&sample::full(), format, &STYLE).replace(env!("CARGO_PKG_VERSION"), "X");
         assert_snapshot!(format!("full_{format:?}").to_lowercase(), text);
     }
@@ -69,7 +76,7 @@ fn a_quick_report_is_short() {
 #[test]
 fn an_incomplete_review_looks_clean_in_no_format() {
     let report = sample::incomplete();
-    for &format in Format::value_variants() {
+    for format in text_formats() {
         let text = render(&report, format, &STYLE).to_lowercase();
         assert!(text.contains("incomplete") && text.contains("refused the key"), "{text}");
         assert!(!text.contains("approved") && !text.contains("nothing to fix"), "{text}");
@@ -130,6 +137,30 @@ fn tabs_wide_characters_and_long_lines_fit_a_narrow_terminal() {
     report.outcome.findings.push(finding);
     for width in [36, 41, 60] {
         let text = render(&report, Format::Terminal, &Style { width, verbose: true, ..STYLE });
+        assert_eq!(text.lines().find(|line| line.width() > width), None);
+    }
+}
+
+#[test]
+fn statistics_fit_the_terminal() {
+    let day = |pushes: u64, cost_usd: f64| Activity {
+        reviews: pushes * 2,
+        pushes,
+        blocked: pushes / 4,
+        waited_ms: pushes * 3_100,
+        longest_wait_ms: pushes * 2_000,
+        spent: Spending { cost_usd, requests: pushes * 5, unpriced_requests: 0 },
+        fixed: [("quality".to_owned(), pushes / 3)].into(),
+        ..Activity::default()
+    };
+    let mut logged = LoggedDays::default();
+    let days = [("2026-01-29", day(9, 0.84)), ("2026-01-30", day(4, 0.21))];
+    logged.days = days.map(|(date, activity)| (date.to_owned(), activity)).into();
+    let stats =
+        Stats::new(logged, &[Dismissal { finding: sample::critical(), ..Dismissal::default() }]);
+    assert_snapshot!(render_stats(&stats, &Style { width: 90, ..STYLE }));
+    for width in [36, 50, 72] {
+        let text = render_stats(&stats, &Style { width, ..STYLE });
         assert_eq!(text.lines().find(|line| line.width() > width), None);
     }
 }
