@@ -70,10 +70,12 @@ pub fn read(sources: &Sources) -> [Result<Vec<Assignment>>; 6] {
     ]
 }
 
+pub fn user_file(env: &Environment) -> Option<PathBuf> {
+    Some(env.config_dir()?.join("config.toml"))
+}
+
 fn from_user_file(env: &Environment) -> Result<Vec<Assignment>> {
-    let Some(path) = env.config_dir().map(|folder| folder.join("config.toml")) else {
-        return Ok(Vec::new());
-    };
+    let Some(path) = user_file(env) else { return Ok(Vec::new()) };
     match std::fs::read(&path) {
         Ok(bytes) => from_file(bytes, &|line| Origin::UserFile { path: path.clone(), line }),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -90,7 +92,8 @@ fn from_repository_file(bytes: &[u8]) -> Result<Vec<Assignment>> {
     from_file(bytes.to_vec(), &|line| Origin::RepositoryFile { line })
 }
 
-/// A fault elsewhere in the file must not let code leave, so it is then read line by line.
+/// The lines that switch `local_only` on, or try to. A file that is not valid TOML is read line by
+/// line, since a fault elsewhere in it must not let code leave.
 fn asking_for_local_only(bytes: &[u8]) -> Vec<Assignment> {
     let mut all = from_repository_file(bytes).unwrap_or_else(|_| {
         let text = decode(bytes.to_vec(), true).unwrap_or_default();
@@ -99,7 +102,10 @@ fn asking_for_local_only(bytes: &[u8]) -> Vec<Assignment> {
         };
         (1..).zip(text.lines()).flat_map(alone).collect()
     });
-    all.retain(|it| it.is_for("local_only") && bool::parse(&it.value) == Some(true));
+    all.retain(|it| {
+        keys::intended_safeguard(&it.name).is_some_and(|key| key.name == "local_only")
+            && bool::parse(&it.value) != Some(false)
+    });
     all
 }
 
@@ -119,9 +125,7 @@ fn from_file(bytes: Vec<u8>, at_line: &dyn Fn(usize) -> Origin) -> Result<Vec<As
     for (offset, name, value) in entries {
         let origin = at(offset);
         if name != "version" {
-            // A `[review]` heading, as in git's configuration, changes nothing.
-            let name = name.strip_prefix("review.").unwrap_or(&name).to_owned();
-            assignments.push(Assignment { name, value, origin });
+            assignments.push(Assignment { name: unprefixed(&name).to_owned(), value, origin });
         } else if value.to_string().trim_matches('"') != FILE_VERSION {
             let message = format!("{origin}: settings of version {value} cannot be read");
             return Err(Error::new("bad_setting", message)
@@ -131,13 +135,23 @@ fn from_file(bytes: Vec<u8>, at_line: &dyn Fn(usize) -> Origin) -> Result<Vec<As
     Ok(assignments)
 }
 
+/// A `[review]` heading, as in git's configuration, changes nothing.
+pub fn unprefixed(name: &str) -> &str {
+    name.strip_prefix("review.").unwrap_or(name)
+}
+
 /// Gives each value its dotted name and the offset of that name.
 fn flatten(table: &DeTable, prefix: &str, entries: &mut Vec<(usize, String, Raw)>) {
     for (key, value) in table {
         let name = format!("{prefix}{}", key.get_ref());
         match value.get_ref() {
             DeValue::Table(inner) => flatten(inner, &format!("{name}."), entries),
-            other => entries.push((key.span().start, name, raw(other))),
+            other => entries.push((key.span().start, name.clone(), raw(other))),
+        }
+        // No setting takes a `[[heading]]`, but the names beneath one must still be looked at.
+        let items = value.get_ref().as_array().into_iter().flat_map(|items| items.iter());
+        for inner in items.filter_map(|item| item.get_ref().as_table()) {
+            flatten(inner, &format!("{name}."), entries);
         }
     }
 }
@@ -155,6 +169,7 @@ fn raw(value: &DeValue) -> Raw {
 }
 
 /// A list's key may be given many times; as elsewhere in git, an empty value starts it again.
+/// The values of `exclude` stay apart, as they are added up with those of the other layers.
 fn from_git(settings: &[GitSetting]) -> Vec<Assignment> {
     let mut assignments: Vec<Assignment> = Vec::new();
     for setting in settings {
@@ -164,7 +179,7 @@ fn from_git(settings: &[GitSetting]) -> Vec<Assignment> {
             continue;
         }
         let mut value = typed(&name, &setting.value);
-        if keys::find(&name).is_some_and(|(key, _)| key.is_list()) {
+        if keys::find(&name).is_some_and(|(key, _)| key.is_list() && key.name != "exclude") {
             let earlier = assignments.iter().rfind(|earlier| earlier.name == name);
             let mut items = match earlier.map(|earlier| &earlier.value) {
                 Some(Raw::List(items)) if !setting.value.is_empty() => items.clone(),
@@ -194,21 +209,25 @@ fn from_variables(env: &Environment) -> impl Iterator<Item = Assignment> {
 }
 
 /// Outside a file too, a list or a table may be written in TOML, as `config` and hints show it.
-fn typed(name: &str, text: &str) -> Raw {
-    let as_toml = || {
-        let (key, None) = keys::find(name)? else { return None };
-        match DeValue::parse(text.trim()).ok()?.get_ref() {
-            // `[12]` is a glob.
-            list @ DeValue::Array(_) if key.is_list() => {
-                Some(raw(list)).filter(|list| list.items().is_some())
-            }
-            DeValue::Table(table) if key.is_table() => {
-                let members =
-                    table.iter().map(|(name, it)| raw(it.get_ref()).as_member(name.get_ref()));
-                Some(Raw::List(members.collect()))
-            }
-            _ => None,
+pub fn typed(name: &str, text: &str) -> Raw {
+    match (keys::find(name), from_toml(text)) {
+        // The items must be text, since `[12]` is a glob.
+        (Some((key, None)), Some(list @ Raw::List(_)))
+            if key.is_list() && list.items().is_some() =>
+        {
+            list
         }
-    };
-    as_toml().unwrap_or_else(|| Raw::Text(text.to_owned()))
+        (Some((key, None)), Some(table @ Raw::Table(_))) if key.is_table() => table,
+        _ => Raw::Text(text.to_owned()),
+    }
+}
+
+pub fn from_toml(text: &str) -> Option<Raw> {
+    Some(match DeValue::parse(text.trim()).ok()?.get_ref() {
+        DeValue::Table(table) => {
+            let members = table.iter().map(|(name, it)| (name.to_string(), raw(it.get_ref())));
+            Raw::Table(members.collect())
+        }
+        other => raw(other),
+    })
 }

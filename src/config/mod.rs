@@ -1,5 +1,6 @@
 //! Layered settings that know their origin.
 
+mod edit;
 mod keys;
 mod layers;
 mod ownership;
@@ -13,8 +14,9 @@ mod value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub use edit::{Edit, PROVIDERS_OWN, SettingsFile};
 pub use keys::{KEYS, Key};
-pub use layers::Origin;
+pub use layers::{Origin, VARIABLE_PREFIX};
 pub use provider::{Effort, ProviderName};
 pub use settings::*;
 
@@ -25,11 +27,13 @@ use value::Raw;
 
 pub const REPOSITORY_FILE: &str = ".git-review.toml";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Config {
     pub settings: Settings,
     pub notices: Vec<Notice>,
     origins: BTreeMap<&'static str, Origin>,
+    /// How many patterns at the start of `exclude` are the repository's.
+    repository_exclusions: usize,
 }
 
 /// One `review.*` entry of git's configuration.
@@ -55,7 +59,7 @@ pub struct Sources<'a> {
     pub env: &'a Environment,
     /// From the user's copy, or from the base.
     pub repository_file: Option<&'a [u8]>,
-    /// The user's copy of that file. Even where the base judges, it can switch `local_only` on.
+    /// The user's copy of that file. Even when the base's copy is used, it can switch `local_only` on.
     pub checkout_file: Option<&'a [u8]>,
     pub repository_root: Option<&'a Path>,
     /// Weakest first.
@@ -71,8 +75,7 @@ impl Config {
 
     /// Every setting that can be read, and the first error among the others.
     pub fn salvage(sources: &Sources) -> (Self, Option<Error>) {
-        let mut config =
-            Self { settings: Settings::default(), notices: Vec::new(), origins: BTreeMap::new() };
+        let mut config = Self::default();
         let mut errors = Vec::new();
         let readable = |layer: Result<_>| layer.map_err(|error| errors.push(error)).ok();
         let assignments =
@@ -88,15 +91,31 @@ impl Config {
         self.origins.get(name).unwrap_or(&Origin::Default)
     }
 
+    /// Whether the value of the setting `name` came from a `GIT_REVIEW_` variable.
+    pub fn is_from_variable(&self, name: &str) -> bool {
+        matches!(self.origin(name), Origin::Variable(_))
+    }
+
+    /// Whether it came from any of the user's own layers.
+    pub fn is_from_user(&self, name: &str) -> bool {
+        !matches!(self.origin(name), Origin::Default | Origin::RepositoryFile { .. })
+    }
+
     fn assign(&mut self, assignment: Assignment, sources: &Sources) -> Result<()> {
         let Assignment { name, value, origin } = assignment;
-        let Some((key, member)) = keys::find(&name) else {
-            self.notices.push(unknown(&name, &origin));
+        let found = keys::find(&name);
+        if !matches!(found, Some((_, None)))
+            && let Some(safeguard) = keys::intended_safeguard(&name)
+        {
+            return Err(misspelt_safeguard(&name, safeguard, &origin));
+        }
+        let Some((key, member)) = found else {
+            let message = unknown(&name, keys::nearest(&name), &origin);
+            self.notices.push(Notice::new("unknown_setting", message));
             return Ok(());
         };
-        if matches!(origin, Origin::RepositoryFile { .. })
-            && let Some(reason) = key.trust.refusal(&value, sources.repository_root)
-        {
+        let is_repositorys = matches!(origin, Origin::RepositoryFile { .. });
+        if is_repositorys && let Some(reason) = self.refusal(key, &value, sources.repository_root) {
             let message = format!("{origin}: `{}` is ignored, since {reason}", key.name);
             self.notices.push(Notice::new("setting_ignored", message));
             return Ok(());
@@ -109,11 +128,22 @@ impl Config {
             Some(member) => value.as_member(member),
             None => value,
         };
-        let was_local_only = self.settings.local_only;
-        key.set(&mut self.settings, &value, sources)
-            .ok_or_else(|| bad_value(key, &value, &origin))?;
+        let before = self.settings.clone();
+        key.set(&mut self.settings, &value, sources).ok_or_else(|| {
+            let error = bad_value(key, &value);
+            Error { message: format!("{origin}: {error}"), ..error }
+        })?;
+        if key.name == "exclude" {
+            self.add_up_exclusions(&before.exclude, is_repositorys);
+        }
+        if is_repositorys {
+            let named = &self.settings.named_models() - &before.named_models();
+            self.settings.repository_models.extend(named);
+        } else if let Some(name) = value.text() {
+            self.settings.repository_models.remove(name);
+        }
         let previous = self.origins.insert(key.name, origin.clone());
-        if was_local_only
+        if before.local_only
             && !self.settings.local_only
             && let Some(asked @ Origin::RepositoryFile { .. }) = previous
         {
@@ -122,24 +152,53 @@ impl Config {
         }
         Ok(())
     }
+
+    /// Why the repository's file may not give this value, if so.
+    fn refusal(&self, key: &Key, value: &Raw, root: Option<&Path>) -> Option<String> {
+        key.trust.refusal(value, &key.toml(&self.settings).unwrap_or_default(), root)
+    }
+
+    /// Joins the list that was just assigned to the `earlier` one. An empty list of the user's
+    /// drops the user's earlier patterns, and nothing drops the repository's.
+    fn add_up_exclusions(&mut self, earlier: &[String], is_repositorys: bool) {
+        let added = &self.settings.exclude[..];
+        let (repositorys, users) = earlier.split_at(self.repository_exclusions);
+        self.settings.exclude = if is_repositorys {
+            self.repository_exclusions += added.len();
+            [repositorys, added, users].concat()
+        } else if added.is_empty() {
+            repositorys.to_vec()
+        } else {
+            [earlier, added].concat()
+        };
+    }
 }
 
-fn unknown(name: &str, origin: &Origin) -> Notice {
-    let nearest = keys::nearest(name);
-    let message = match origin {
+fn unknown(name: &str, meant: &Key, origin: &Origin) -> String {
+    match origin {
         Origin::Variable(_) => {
-            format!("{origin} is not a setting; did you mean {}?", nearest.variable())
+            format!("{origin} is not a setting; did you mean {}?", meant.variable())
         }
         Origin::Git { .. } => {
-            format!("{origin} is not a setting; did you mean `{}`?", nearest.git_name())
+            format!("{origin} is not a setting; did you mean `{}`?", meant.git_name())
         }
-        _ => format!("{origin}: `{name}` is not a setting; did you mean `{}`?", nearest.name),
-    };
-    Notice::new("unknown_setting", message)
+        _ => format!("{origin}: `{name}` is not a setting; did you mean `{}`?", meant.name),
+    }
 }
 
-fn bad_value(key: &Key, value: &Raw, origin: &Origin) -> Error {
+fn misspelt_safeguard(name: &str, meant: &Key, origin: &Origin) -> Error {
+    let is_in_file = matches!(origin, Origin::UserFile { .. } | Origin::RepositoryFile { .. });
+    let remedy = if is_in_file && name.contains('.') {
+        format!("write `{} = ...` above the file's first [heading]", meant.name)
+    } else {
+        "correct it or remove it".to_owned()
+    };
+    Error::new("bad_setting", unknown(name, meant, origin))
+        .hint(format!("{remedy}; until then no code is sent to a model"))
+}
+
+fn bad_value(key: &Key, value: &Raw) -> Error {
     let given = if key.is_private() { "that value".to_owned() } else { value.to_string() };
-    Error::new("bad_setting", format!("{origin}: `{}` cannot be {given}", key.name))
+    Error::new("bad_setting", format!("`{}` cannot be {given}", key.name))
         .hint(format!("it takes {}", key.takes()))
 }

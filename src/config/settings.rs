@@ -1,6 +1,6 @@
 //! Every setting and its default.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use clap::ValueEnum;
@@ -18,6 +18,8 @@ pub struct Settings {
     pub fallback_model: Option<String>,
     /// A model for each reviewer that has its own, by the reviewer's name.
     pub models: BTreeMap<String, String>,
+    /// No setting: the models that only the repository's file names. `max_cost` distrusts them.
+    pub repository_models: BTreeSet<String>,
     pub base_url: Option<String>,
     pub api_key: Option<String>,
     /// A shell command that prints the key.
@@ -48,6 +50,8 @@ pub struct Settings {
     pub multi_vendor: Option<bool>,
 
     pub base: Option<String>,
+    /// The repository's patterns, then the user's. The last match wins, so a repository's
+    /// `!pattern` cannot undo what the user excluded.
     pub exclude: Vec<String>,
     pub max_files: usize,
     pub max_file_bytes: usize,
@@ -87,6 +91,7 @@ impl Default for Settings {
             top_model: None,
             fallback_model: None,
             models: BTreeMap::new(),
+            repository_models: BTreeSet::new(),
             base_url: None,
             api_key: None,
             api_key_command: None,
@@ -146,6 +151,11 @@ impl Default for Settings {
 impl Settings {
     pub fn mutes(&self, category: Category) -> bool {
         self.categories.get(&category) == Some(&false)
+    }
+
+    pub fn named_models(&self) -> BTreeSet<String> {
+        let single = [&self.model, &self.top_model, &self.fallback_model].into_iter().flatten();
+        single.chain(self.models.values()).cloned().collect()
     }
 }
 

@@ -139,6 +139,10 @@ fn a_repository_cannot_choose_where_code_goes_or_what_runs() {
         "after_review = ['true']",
         "max_cost = 1000",
         "max_cost = 'no number'",
+        "hook.background_daily_cost = 3",
+        "hook.background_delay = 0",
+        "api_key_command = 'true'",
+        "headers.x-team = 'a'",
         "input_price = 0",
         "output_price = 0",
         "multi_vendor = 'yes'",
@@ -237,8 +241,16 @@ fn a_bad_value_names_its_file_and_line() {
 
 #[test]
 fn credentials_are_never_repeated() {
-    for user in ["api_key = ['hunter2']", "api_key = hunter2", "base_url = ['http://a:hunter2@b']"]
-    {
+    for user in [
+        "api_key = ['hunter2']",
+        "api_key = hunter2",
+        "base_url = ['http://a:hunter2@b']",
+        "api_key_command = ['echo hunter2']",
+        "headers = 'hunter2'",
+        "headers.x-key = ['hunter2']",
+        "headers.x-key = \"hunter2\\nx-other: 1\"",
+        "headers.'x key' = 'hunter2'",
+    ] {
         let error = Given { user, ..Given::default() }.load().unwrap_err();
         assert!(!error.message.contains("hunter2"), "{error}");
     }
@@ -247,10 +259,112 @@ fn credentials_are_never_repeated() {
     let shown = |name| keys::find(name).unwrap().0.shown(&settings).unwrap();
     assert_eq!(shown("api_key"), "(hidden)");
     assert_eq!(shown("base_url"), "\"https://***@example.com/v1?***\"");
+
+    for user in [
+        "api_key_command = 'echo hunter2'",
+        "headers.x-key = 'hunter2'",
+        "base_url = 'https://me:hunter2/x@example.com'",
+        "base_url = 'https://me:hunter2#x@example.com'",
+        "base_url = 'me:hunter2 @example.com/v1'",
+    ] {
+        let settings = Given { user, ..Given::default() }.load().unwrap().settings;
+        let listing: String = KEYS.iter().filter_map(|key| key.shown(&settings)).collect();
+        assert!(listing.contains("(hidden)") && !listing.contains("hunter2"), "{user}");
+    }
 }
 
 #[test]
-fn the_manual_lists_every_key() {
+fn headers_come_from_any_layer_with_their_commas() {
+    let given = Given {
+        user: "[headers]\nX-List = 'a=1, b=2'\nx_number = 7\nx-exclude-logs = true\nx-gone = 'a'",
+        git: &[("review.headers.x-cost-centre", "tools, east"), ("review.headers.x-gone", "")],
+        vars: &[("GIT_REVIEW_HEADERS_X_TEAM", "a,b"), ("GIT_REVIEW_HEADERS", "{ x-t = 'c,d' }")],
+        ..Given::default()
+    };
+    let headers = given.load().unwrap().settings.headers;
+    assert_eq!(
+        headers.iter().map(|(name, value)| format!("{name}: {value}")).collect::<Vec<_>>(),
+        [
+            "x-cost-centre: tools, east",
+            "x-exclude-logs: true",
+            "x-list: a=1, b=2",
+            "x-t: c,d",
+            "x-team: a,b",
+            "x_number: 7"
+        ]
+    );
+}
+
+#[test]
+fn exclusions_add_up_and_the_users_come_last() {
+    let given = Given {
+        user: "exclude = ['file']",
+        repository: "exclude = ['theirs', '!file']",
+        git: &[("review.exclude", "git")],
+        vars: &[("GIT_REVIEW_EXCLUDE", "variable")],
+        flags: &[],
+    };
+    let exclude = |given: Given| given.load().unwrap().settings.exclude.join(" ");
+    assert_eq!(exclude(Given { ..given }), "theirs !file file git variable");
+    assert_eq!(exclude(Given { repository: "exclude = []", ..given }), "file git variable");
+    assert_eq!(exclude(Given { git: &[("review.exclude", "")], ..given }), "theirs !file variable");
+}
+
+#[test]
+fn a_slip_in_a_safeguard_is_an_error_in_every_layer() {
+    for (text, meant) in [
+        ("localonyl = true", "local_only"),
+        ("only_local = true", "local_only"),
+        ("local = true", "local_only"),
+        ("[hook]\nlocal_only = true", "local_only"),
+        ("[models]\nlocal_only = true", "local_only"),
+        ("[categories]\nlocal-only = true", "local_only"),
+        ("[[hook]]\nlocal_only = true", "local_only"),
+        ("exlude = ['a']", "exclude"),
+        ("excluded_paths = ['a']", "exclude"),
+        ("exclusions = ['a']", "exclude"),
+        ("[headers]\nexclude = 'a'", "exclude"),
+        ("[exclude]\npaths = ['a']", "exclude"),
+    ] {
+        for error in [repository(text), Given { user: text, ..Given::default() }.load()] {
+            let error = error.unwrap_err();
+            assert!(error.message.ends_with(&format!("did you mean `{meant}`?")), "{error}");
+        }
+    }
+    for key in ["review.hook.localonly", "review.exclued", "review.models.exclude"] {
+        assert!(Given { git: &[(key, "true")], ..Given::default() }.load().is_err(), "{key}");
+    }
+    for name in ["GIT_REVIEW_LOCAL_ONYL", "GIT_REVIEW_HOOK_EXCLUED", "GIT_REVIEW_MODELS_EXCLUDE"] {
+        assert!(Given { vars: &[(name, "true")], ..Given::default() }.load().is_err(), "{name}");
+    }
+    for text in ["include = ['a']", "locale = 'en'", "models.local = 'a'", "read_only = true"] {
+        assert!(repository(text).is_ok(), "{text}");
+    }
+}
+
+#[test]
+fn a_repository_may_only_lower_what_is_spent() {
+    let max_cost = |user, repository| {
+        Given { user, repository, ..Given::default() }.load().unwrap().settings.max_cost
+    };
+    assert_eq!(max_cost("", "max_cost = 0.5"), 0.5);
+    assert_eq!(max_cost("max_cost = 20", "max_cost = 10"), 10.0);
+    assert_eq!(max_cost("max_cost = 1", "max_cost = 2"), 1.0);
+}
+
+#[test]
+fn models_that_only_the_repository_names_are_known_as_such() {
+    let given = Given {
+        user: "model = 'mine'",
+        repository: "top_model = 'mine'\nfallback_model = 'agreed'\nmodels.docs = 'theirs'",
+        git: &[("review.fallbackmodel", "agreed")],
+        ..Given::default()
+    };
+    assert_eq!(given.load().unwrap().settings.repository_models, ["theirs".to_owned()].into());
+}
+
+#[test]
+fn generated_table_of_settings_is_current() {
     let row = |key: &Key| {
         let default = key.shown(&Settings::default()).map(|value| format!("`{value}`"));
         let Key { name, help, .. } = key;
@@ -258,8 +372,13 @@ fn the_manual_lists_every_key() {
         format!("| `{name}` | {default} | {help} Takes {takes}. | {} |\n", key.in_repository())
     };
     let table: String = KEYS.iter().map(row).collect();
-    let manual = include_str!("../../docs/settings.md");
-    assert!(manual.ends_with(&format!("|---|\n{table}")), "end docs/settings.md with:\n{table}");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/settings.md");
+    let manual = fs::read_to_string(path).unwrap();
+    let (text, listed) = manual.rsplit_once("|---|\n").unwrap();
+    if std::env::var_os("REGENERATE").is_some() {
+        return fs::write(path, format!("{text}|---|\n{table}")).unwrap();
+    }
+    assert!(listed == table, "docs/settings.md is stale; run: REGENERATE=1 cargo test generated_");
 }
 
 #[test]

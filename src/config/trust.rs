@@ -1,4 +1,4 @@
-//! What a repository's own file may set. It arrives with a clone, so it is not the user's word.
+//! What a repository's own file may set. It arrives with a clone, so anyone may have written it.
 
 use std::path::{Component, Path};
 
@@ -12,11 +12,13 @@ pub enum Trust {
     Only(bool),
     /// A folder, if that is inside its work tree.
     Inside,
+    /// An amount of money, if that is no more than the user's.
+    Lower,
 }
 
 impl Trust {
-    /// Why a repository may not give this value, if so.
-    pub fn refusal(self, value: &Raw, root: Option<&Path>) -> Option<String> {
+    /// Why a repository may not give this value, if so. `users` is the value so far, as TOML.
+    pub fn refusal(self, value: &Raw, users: &str, root: Option<&Path>) -> Option<String> {
         match self {
             Self::Always => None,
             Self::Never => Some("a repository cannot set it; use your own settings".into()),
@@ -27,6 +29,10 @@ impl Trust {
                 (!root.is_some_and(|root| is_inside(root, folder)))
                     .then(|| "a repository can only name a folder in its own work tree".into())
             }
+            Self::Lower => match (f64::parse(value), users.parse::<f64>()) {
+                (Some(asked), Ok(limit)) if asked <= limit => None,
+                _ => Some(format!("a repository can only lower it, and your limit is {users}")),
+            },
         }
     }
 
@@ -37,6 +43,7 @@ impl Trust {
             Self::Only(true) => "only to true",
             Self::Only(false) => "only to false",
             Self::Inside => "only inside it",
+            Self::Lower => "only lower",
         }
     }
 }

@@ -20,20 +20,22 @@ pub enum Raw {
     /// A TOML number, boolean or date.
     Literal(String),
     List(Vec<Raw>),
+    /// Members by name. Every layer but a file can also give them as text: `a=1,b=2`.
+    Table(Vec<(String, Raw)>),
 }
 
 impl Raw {
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Text(text) => Some(text.trim()),
-            Self::Literal(_) | Self::List(_) => None,
+            Self::Literal(_) | Self::List(_) | Self::Table(_) => None,
         }
     }
 
-    fn scalar(&self) -> Option<&str> {
+    pub fn scalar(&self) -> Option<&str> {
         match self {
             Self::Text(text) | Self::Literal(text) => Some(text.trim()),
-            Self::List(_) => None,
+            Self::List(_) | Self::Table(_) => None,
         }
     }
 
@@ -60,15 +62,15 @@ impl Raw {
         Some(words)
     }
 
-    /// Spells one member of a table as `member = value`, which is how tables are read.
+    /// A table whose only member has this value.
     pub fn as_member(&self, member: &str) -> Self {
-        match self.scalar() {
-            Some(value) => Self::Text(format!("{member} = {value}")),
-            None => self.clone(),
-        }
+        Self::Table(vec![(member.to_owned(), self.clone())])
     }
 
-    fn members(&self) -> Option<Vec<(&str, Self)>> {
+    pub fn members(&self) -> Option<Vec<(&str, Self)>> {
+        if let Self::Table(members) = self {
+            return Some(members.iter().map(|(name, it)| (name.as_str(), it.clone())).collect());
+        }
         let pairs = self.words()?.into_iter().map(|word| word.split_once('='));
         pairs
             .map(|pair| pair.map(|(name, value)| (name.trim(), Self::Text(value.into()))))
@@ -82,6 +84,10 @@ impl fmt::Display for Raw {
             Self::Text(text) => write!(f, "{text:?}"),
             Self::Literal(text) => f.write_str(text),
             Self::List(items) => write!(f, "[{}]", joined(items.iter().map(Self::to_string))),
+            Self::Table(members) => {
+                let members = members.iter().map(|(name, value)| format!("{name} = {value}"));
+                write!(f, "{{ {} }}", joined(members))
+            }
         }
     }
 }
@@ -157,7 +163,7 @@ values! {
     u8: "a number from 0 to 100", percent, u8::to_string;
     u64: "a whole number above 0", count, u64::to_string;
     usize: "a whole number above 0", |raw| count(raw)?.try_into().ok(), usize::to_string;
-    f64: "an amount such as 2.50", amount, f64::to_string;
+    f64: "a number such as 2.5", amount, f64::to_string;
     String: "text", |raw| raw.text().map(str::to_owned), quoted;
     PathBuf: "a folder", |raw| raw.text().map(PathBuf::from), |path| quoted(&path.display());
     Vec<String>: "a list", |raw| raw.items().map(owned), |items| list(items);
@@ -174,18 +180,19 @@ values! {
 /// Tables are merged member by member.
 impl Field for BTreeMap<String, String> {
     fn set(&mut self, raw: &Raw) -> Option<()> {
-        for (name, model) in raw.members()? {
+        for (name, value) in raw.members()? {
             let name = name.to_ascii_lowercase();
-            match Option::<String>::parse(&model)? {
-                Some(model) => self.insert(name, model),
-                None => self.remove(&name),
+            match value.scalar()? {
+                "" => self.remove(&name),
+                text => self.insert(name, text.to_owned()),
             };
         }
         Some(())
     }
 
     fn show(&self) -> Option<String> {
-        table(self.iter().map(|(name, model)| format!("{name} = {}", quoted(model))))
+        let member = |(name, text)| format!("{} = {}", toml_edit::Key::new(name), quoted(text));
+        table(self.iter().map(member))
     }
 
     fn takes(&self) -> String {
@@ -284,7 +291,8 @@ fn owned(items: Vec<&str>) -> Vec<String> {
 }
 
 fn quoted(text: &impl ToString) -> String {
-    serde_json::Value::from(text.to_string()).to_string()
+    // JSON's escapes are also TOML's, but TOML wants DEL escaped as well.
+    serde_json::Value::from(text.to_string()).to_string().replace('\x7f', r"\u007f")
 }
 
 fn list(items: &[String]) -> String {

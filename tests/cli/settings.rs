@@ -1,5 +1,7 @@
 //! Layered settings, and `git review config`.
 
+use std::os::unix::fs::{PermissionsExt, symlink};
+
 use crate::support::{Model, Repo, fake_token, notices, paths};
 
 /// The line of `git review config` for one setting, with single spaces.
@@ -65,8 +67,10 @@ fn a_bad_value_stops_the_review_and_an_unknown_name_does_not() {
     repo.commit(&[(".git-review.toml", "\nmin_confidence = 'high'\n")]);
     let message = repo.refused(&[]);
     assert!(message.contains(".git-review.toml:2") && message.contains("0 to 100"), "{message}");
-    repo.commit(&[(".git-review.toml", "exclud = []\n")]);
-    assert!(repo.run(&[]).exits(0).stderr.contains("did you mean `exclude`?"));
+    repo.commit(&[(".git-review.toml", "max_fils = 9\n")]);
+    assert!(repo.run(&[]).exits(0).stderr.contains("did you mean `max_files`?"));
+    repo.commit(&[(".git-review.toml", "[hook]\ntimeout = 9\nexclude = ['a']\n")]);
+    assert!(repo.refused(&[]).contains("above the file's first [heading]"));
     assert!(repo.refused(&["--jobs", "0"]).contains("--jobs"));
 }
 
@@ -112,4 +116,58 @@ fn the_footer_shows_no_key_that_a_command_prints() {
     repo.set_var("GIT_REVIEW_AFTER_REVIEW", "echo got plain-words $GITLAB_TOKEN; exit 1");
     let report = repo.review(&[], 0).to_string();
     assert!(report.contains("got [key] [key]") && !report.contains("-words"), "{report}");
+}
+
+const USER_FILE: &str = "../home/.config/git-review/config.toml";
+
+#[test]
+fn set_and_unset_change_the_users_file_and_refuse_what_is_wrong() {
+    let mut repo = Repo::new();
+    repo.run(&["config", "set", "hook.timeout", "77"]).exits(0);
+    repo.run(&["config", "set", "exclude", "a/**", "*.b"]).exits(0);
+    let written = repo.read(USER_FILE);
+    assert!(shown(&repo, "hook.timeout").starts_with("hook.timeout = 77 #"));
+    assert!(repo.refused(&["config", "set", "hook.timeout", "-1"]).contains("whole number"));
+    assert!(repo.refused(&["config", "set", "hook.timeuot", "1"]).contains("`hook.timeout`"));
+    assert!(repo.refused(&["config", "unset", "exclued"]).contains("`exclude`"));
+    assert_eq!(repo.read(USER_FILE), written);
+    repo.run(&["config", "unset", "hook.timeout"]).exits(0);
+    assert_eq!(shown(&repo, "hook.timeout"), "hook.timeout = 180 # default");
+
+    repo.set_var("GIT_REVIEW_JOBS", "3");
+    assert!(repo.run(&["config", "set", "jobs", "2"]).exits(0).stderr.contains("GIT_REVIEW_JOBS"));
+}
+
+#[test]
+fn a_saved_key_is_private_and_is_not_repeated() {
+    let repo = Repo::new();
+    for setting in ["api_key", "api_key_command", "headers.x-key"] {
+        let said = repo.run(&["config", "set", setting, "plain-words"]).exits(0).both();
+        assert!(!(said + &repo.run(&["config"]).both()).contains("plain-words"), "{setting}");
+    }
+    let mode = std::fs::metadata(repo.dir.join(USER_FILE)).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o600);
+}
+
+#[test]
+fn a_slip_that_stops_reviews_can_be_unset_and_a_broken_file_is_left_alone() {
+    let repo = Repo::new();
+    repo.write(USER_FILE, "\u{feff}# Mine\r\n[hook]\r\nlocal_only = true\r\n");
+    repo.refused(&["config"]);
+    repo.run(&["config", "unset", "hook.local_only"]).exits(0);
+    assert_eq!(repo.read(USER_FILE), "\u{feff}# Mine\r\n[hook]\r\n");
+    repo.write(USER_FILE, "# Mine\njobs = \n");
+    assert!(repo.refused(&["config", "set", "jobs", "2"]).contains("config.toml:2"));
+    assert_eq!(repo.read(USER_FILE), "# Mine\njobs = \n");
+}
+
+#[test]
+fn only_what_a_repository_may_set_is_shared() {
+    let repo = Repo::new();
+    repo.run(&["config", "set", "--shared", "max_cost", "1"]).exits(0);
+    assert!(repo.refused(&["config", "set", "--shared", "api_key", "k"]).contains("--shared"));
+    assert_eq!(repo.read(".git-review.toml"), "max_cost = 1\n");
+    std::fs::rename(repo.dir.join(".git-review.toml"), repo.root.join("outside")).unwrap();
+    symlink("../outside", repo.dir.join(".git-review.toml")).unwrap();
+    assert!(repo.refused(&["config", "unset", "--shared", "max_cost"]).contains("is a link"));
 }
