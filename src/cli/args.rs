@@ -26,13 +26,13 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Show the last review, or one finding in full
+    /// Show the last review again, its fixes as a patch, or what reviews have cost
     Show(super::show::Args),
-    /// Go through the last review's findings, with a draft comment for each
+    /// Go through the last review's findings, one at a time
     Walk(super::walk::Args),
     /// Leave findings out of later reviews
     Dismiss(super::dismiss::Args),
-    /// List or add rules, which settle a kind of finding
+    /// List, add or remove rules, which say what is accepted, expected or forbidden here
     Rules(super::rules::Args),
     /// Show the cache's size, or clear it
     Cache(super::cache::Args),
@@ -45,8 +45,8 @@ pub enum Command {
     Man,
     /// Check git, the settings, the model, the hook and PATH
     Doctor,
-    /// Show every setting, its value and where that came from
-    Config,
+    /// Show every setting, its value and where that came from; or change one
+    Config(super::config::Args),
 }
 
 #[derive(Debug, Args)]
@@ -91,13 +91,13 @@ pub struct WhatArgs {
     /// A branch, commit or range, then paths that narrow the change
     #[arg(value_name = "REVISION|PATH", value_hint = ValueHint::AnyPath, conflicts_with = "outside")]
     pub arguments: Vec<String>,
-    /// Paths, even if they look like revisions
+    /// After --: paths, even if they look like revisions
     #[arg(last = true, value_name = "PATH", value_hint = ValueHint::AnyPath, conflicts_with = "outside")]
     pub paths: Vec<String>,
     /// Review what was added since the merge base with this revision
     #[arg(long, value_name = "REV", conflicts_with_all = ["staged", "uncommitted", "outside"])]
     pub base: Option<String>,
-    /// Review the index
+    /// Review the staged changes
     #[arg(long, group = "source")]
     pub staged: bool,
     /// Review all uncommitted work, untracked files included
@@ -130,7 +130,7 @@ pub struct DepthArgs {
     /// Seven specialists that hunt for bugs
     #[arg(long)]
     pub ensemble: bool,
-    /// --thorough, and the epic that the branch's name points to
+    /// --thorough, and check the change against the epic named like the branch
     #[arg(long)]
     pub full: bool,
     /// Only these reviewers
@@ -158,7 +158,7 @@ pub struct IntentArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
-    /// Who answers the requests
+    /// The service or program whose models review the code
     #[arg(long, value_name = "NAME")]
     pub provider: Option<ProviderName>,
     /// The provider's name for the model
@@ -168,6 +168,8 @@ pub struct ModelArgs {
     #[arg(long, conflicts_with_all = ["provider", "model"])]
     pub no_model: bool,
     /// Ask no other vendor's program for a second opinion
+    ///
+    /// Also spelled --no-xv.
     #[arg(long, visible_alias = "no-xv")]
     pub no_multi_vendor: bool,
     /// How many requests may run at once
@@ -196,7 +198,7 @@ pub struct OutputArgs {
     /// Write the report to this file
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub output: Option<PathBuf>,
-    /// The mildest decision that exits with 1
+    /// Exit with 1 for this decision or a worse one
     #[arg(long, value_name = "DECISION")]
     pub fail_on: Option<FailOn>,
     /// Publish the review on the pull request
@@ -204,7 +206,7 @@ pub struct OutputArgs {
     pub post: bool,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Output")]
 pub struct DisplayArgs {
     /// When to use colour
