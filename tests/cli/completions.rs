@@ -8,7 +8,7 @@ use crate::support::Repo;
 const PATIENCE_MS: u64 = 60_000;
 
 /// What follows `git review `, and what Tab makes of it.
-const CASES: [(&str, &str); 15] = [
+const CASES: [(&str, &str); 18] = [
     ("--thor", "--thorough"),
     ("--format sar", "--format sarif"),
     ("--format=mark", "--format=markdown"),
@@ -24,12 +24,16 @@ const CASES: [(&str, &str); 15] = [
     ("completions z", "completions zsh"),
     ("hook unin", "hook uninstall"),
     ("hook install --fo", "hook install --force"),
+    ("config set hook.on_", "config set hook.on_incomplete"),
+    ("show 3f", "show 3fa9c1"),
+    ("dismiss --undo 3fa9c1 b0", "dismiss --undo 3fa9c1 b07e22"),
 ];
 
 fn machine() -> Repo {
     let mut repo = fresh_machine(&["home/.local/bin"]);
     install(&repo, &[]).exits(0);
     repo.git(&["branch", "feature/refund"]);
+    repo.write(".git-review/dismissed.toml", include_str!("../fixtures/dismissed-v1.toml"));
     repo.set_var("TERM", "dumb");
     repo
 }

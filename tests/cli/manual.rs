@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::install::{fresh_machine, install};
 use crate::support::Repo;
 
-const REGENERATE: &str = "REGENERATE=1 cargo test --test cli generated_files";
+const REGENERATE: &str = "REGENERATE=1 cargo test generated_";
 
 #[test]
 fn generated_files_are_current() {
@@ -34,8 +34,8 @@ fn the_page_has_every_flag() {
     let words = help.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
     let flags: Vec<_> = words.filter(|word| word.starts_with("--")).collect();
     assert!(flags.len() > 30, "{help}");
-    for flag in flags {
-        assert!(page.contains(&format!(r"\fB{flag}\fR")), "{flag}");
+    for flag in flags.into_iter().filter(|flag| *flag != "--") {
+        assert!(page.contains(flag), "{flag}");
     }
 }
 

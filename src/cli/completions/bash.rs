@@ -29,5 +29,6 @@ fn spelled(values: &Values) -> String {
         Values::Files => "files".to_owned(),
         Values::Revisions => "revisions".to_owned(),
         Values::RevisionsAndFiles => "revisions-and-files".to_owned(),
+        Values::FindingIds => "findings".to_owned(),
     }
 }

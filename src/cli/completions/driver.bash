@@ -26,6 +26,16 @@ __git_review_revisions() {
     )"
 }
 
+# Gerrit's client has the same name, and would upload the branch. Only this program has the mark.
+__git_review_findings() {
+    local program id
+    program=$(type -P git-review)
+    [[ $program == /* ]] && LC_ALL=C command grep -qsF git-review:gate "$program" || return
+    while read -r id _; do
+        __git_review_offer "$1" <<<"$id"
+    done <<<"$("$program" completions --list-findings 2>/dev/null)"
+}
+
 __git_review_files() {
     local file
     while IFS= read -r file; do
@@ -43,6 +53,7 @@ __git_review_values() {
     case $1 in
         words*) __git_review_offer "$2" <<<"${choices// /$'\n'}" ;;
         list*) __git_review_offer "$last" "${2%"$last"}" '' <<<"${choices// /$'\n'}" ;;
+        findings) __git_review_findings "$2" ;;
         revisions) __git_review_revisions "$2" ;;
         revisions-and-files)
             __git_review_revisions "$2"

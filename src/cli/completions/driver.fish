@@ -24,6 +24,13 @@ function __git_review_revisions
     printf '%s\tRevision\n' "$range"$names
 end
 
+# Gerrit's client has the same name, and would upload the branch. Only this program has the mark.
+function __git_review_findings
+    set -l program (command -s git-review | string match '/*')
+    and env LC_ALL=C grep -qsF git-review:gate $program
+    and $program completions --list-findings 2>/dev/null
+end
+
 function __git_review_list
     set -l chosen (__git_review_typed_value | string match -r '^.*,')
     printf '%s\n' "$chosen"$argv

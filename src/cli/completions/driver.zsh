@@ -16,6 +16,16 @@ __git_review_revisions() {
   _wanted revisions expl revision compadd -a names
 }
 
+# Gerrit's client has the same name, and would upload the branch. Only this program has the mark.
+__git_review_findings() {
+  local program=$(whence -p git-review)
+  [[ $program == /* ]] && LC_ALL=C command grep -qsF git-review:gate $program || return
+  local -a findings
+  findings=(${(f)"$($program completions --list-findings 2>/dev/null)"})
+  findings=(${findings/$'\t'/:})
+  _describe -V -t findings finding findings
+}
+
 __git_review_revisions_and_files() {
   if (( ${${words[1,CURRENT-1]}[(I)--]} )); then
     _files

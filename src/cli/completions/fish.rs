@@ -47,5 +47,6 @@ fn offer(values: &Values) -> Option<String> {
         Values::Files => "-F".to_owned(),
         Values::Revisions => "-a '(__git_review_revisions)'".to_owned(),
         Values::RevisionsAndFiles => "-F -a '(__git_review_revisions)'".to_owned(),
+        Values::FindingIds => "-k -a '(__git_review_findings)'".to_owned(),
     })
 }

@@ -40,5 +40,6 @@ fn action(values: &Values) -> String {
         Values::Files => "_files".to_owned(),
         Values::Revisions => "__git_review_revisions".to_owned(),
         Values::RevisionsAndFiles => "__git_review_revisions_and_files".to_owned(),
+        Values::FindingIds => "__git_review_findings".to_owned(),
     }
 }

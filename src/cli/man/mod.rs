@@ -3,7 +3,8 @@
 use std::io::{IsTerminal, Write};
 use std::process;
 
-use clap::{Arg, Command, CommandFactory};
+use clap::{Command, CommandFactory};
+use clap_mangen::Man;
 
 use super::args::Cli;
 use super::ui::Ui;
@@ -31,30 +32,26 @@ fn display(page: &str, env: &Environment) -> Option<()> {
 }
 
 fn page() -> String {
-    let mut command = Cli::command();
-    command.build();
+    let command = Cli::command();
     TEMPLATE
         .replace("@MARK@", MARK)
         .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
-        .replace("@OPTIONS@\n", &options(&command))
+        .replace("@OPTIONS@\n", &option_list(&command))
         .replace("@COMMANDS@\n", &subcommands(&command, "git review"))
         .replace("@SETTINGS@\n", &KEYS.iter().map(setting).collect::<String>())
 }
 
-/// The top-level arguments, under the headings that `-h` gives them.
-fn options(command: &Command) -> String {
-    let mut headings = Vec::new();
-    for heading in command.get_arguments().map(Arg::get_help_heading) {
-        if !headings.contains(&heading) {
-            headings.push(heading);
-        }
-    }
-    let section = |heading: Option<&str>| {
-        let arguments = command.get_arguments().filter(|arg| arg.get_help_heading() == heading);
-        let entries: String = arguments.filter(|arg| !arg.is_hide_set()).map(argument).collect();
-        format!(".SS {}\n{entries}", heading.unwrap_or("Help"))
-    };
-    headings.into_iter().map(section).collect()
+/// A command's own arguments. The headings that `-h` gives them become subsections.
+fn option_list(command: &Command) -> String {
+    let command = command.clone().disable_help_flag(true).disable_version_flag(true);
+    let mut roff = Vec::new();
+    // Writing to memory cannot fail.
+    let _ = Man::new(command).render_options_section(&mut roff);
+    let roff = String::from_utf8_lossy(&roff);
+    // The template has the section's heading, and the definitions that come before it.
+    let lines = roff.lines().skip_while(|line| !line.starts_with(".SH"));
+    let entries = lines.filter(|line| *line != ".SH OPTIONS");
+    entries.map(|line| line.replacen(".SH ", ".SS ", 1) + "\n").collect()
 }
 
 fn subcommands(parent: &Command, prefix: &str) -> String {
@@ -64,58 +61,11 @@ fn subcommands(parent: &Command, prefix: &str) -> String {
         if command.is_subcommand_required_set() {
             return below;
         }
-        let is_its_own = |arg: &&Arg| !arg.is_global_set() && arg.get_id() != "help";
-        let own: Vec<_> = command.get_arguments().filter(is_its_own).collect();
-        let usage: String = own.iter().map(|arg| format!(" {}", usage_of(arg))).collect();
         let about = command.get_long_about().or(command.get_about()).unwrap_or_default();
-        let details: String = own.into_iter().map(argument).collect();
-        let details = if details.is_empty() { details } else { format!(".RS\n{details}.RE\n") };
-        let about = sentence(&about.to_string());
-        format!(".TP\n\\fB{name}\\fR{usage}\n{about}\n{details}{below}")
+        let (about, options) = (sentence(&about.to_string()), option_list(command));
+        format!(".TP\n\\fB{name}\\fR\n{about}\n.RS\n{options}.RE\n{below}")
     };
     parent.get_subcommands().filter(|command| !command.is_hide_set()).map(entry).collect()
-}
-
-fn argument(arg: &Arg) -> String {
-    // clap's text for `-h` ends by pointing to `--help`, which is this page.
-    let help = arg.get_help().unwrap_or_default().to_string();
-    let mut text = sentence(help.split(" (see ").next().unwrap_or_default());
-    if arg.get_action().takes_values() {
-        let choices: Vec<_> =
-            arg.get_possible_values().iter().map(|one| format!("`{}`", one.get_name())).collect();
-        if !choices.is_empty() {
-            text += &prose(&format!(" One of {}.", choices.join(", ")));
-        }
-        if let [default] = arg.get_default_values() {
-            text += &prose(&format!(" Default: `{}`.", default.display()));
-        }
-    }
-    format!(".TP\n{}\n{text}\n", spelling(arg))
-}
-
-fn usage_of(arg: &Arg) -> String {
-    if arg.is_required_set() { spelling(arg) } else { format!("[{}]", spelling(arg)) }
-}
-
-/// Such as `-q, --quiet` or `--base <rev>`.
-fn spelling(arg: &Arg) -> String {
-    let longs = arg.get_long_and_visible_aliases().unwrap_or_default();
-    let names = (arg.get_short().map(|short| format!("`-{short}`")).into_iter())
-        .chain(longs.into_iter().map(|long| format!("`--{long}`")));
-    let names = prose(&names.collect::<Vec<_>>().join(", "));
-    let counts = arg.get_num_args().unwrap_or_default();
-    if !counts.takes_values() {
-        return names;
-    }
-    let name = arg.get_value_names().and_then(<[_]>::first).map(|name| name.to_lowercase());
-    let value = format!("\\fI<{}>\\fR", name.unwrap_or_else(|| arg.get_id().to_string()));
-    match (arg.is_positional(), counts.min_values()) {
-        (true, _) if arg.is_last_set() => format!("\\fB\\-\\-\\fR {value}..."),
-        (true, _) if counts.max_values() > 1 => format!("{value}..."),
-        (true, _) => value,
-        (false, 0) => format!("{names} [{value}]"),
-        (false, _) => format!("{names} {value}"),
-    }
 }
 
 fn setting(key: &Key) -> String {
