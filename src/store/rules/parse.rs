@@ -1,5 +1,7 @@
 //! Reads `rules.md` as people type it.
 
+use std::ops::Range;
+
 use strum::{Display, EnumString};
 
 use super::{Rule, RuleVerdict};
@@ -22,6 +24,7 @@ enum Label {
 #[derive(Default)]
 struct Section<'a> {
     line: usize,
+    span: Range<usize>,
     level: usize,
     title: &'a str,
     fields: Vec<Field>,
@@ -37,17 +40,30 @@ struct Field {
 }
 
 pub fn rules(text: &str, audience: Audience) -> Result<Vec<Rule>, Damage> {
+    Ok(rules_with_spans(text, audience)?.into_iter().map(|(rule, _)| rule).collect())
+}
+
+/// Each rule with its bytes in `text`: from its heading to the end of its last line, without that
+/// line's ending and without the comments and blank lines that follow.
+pub fn rules_with_spans(
+    text: &str,
+    audience: Audience,
+) -> Result<Vec<(Rule, Range<usize>)>, Damage> {
     let mut rules = Vec::new();
     let mut section = Section::default();
+    let file_start = text.as_ptr().addr();
     for Line { number, text, is_code } in visible_lines(text)? {
+        let start = text.as_ptr().addr() - file_start;
         if is_code {
             section.prose.push(text);
         } else if let Some((level, title)) = heading(text) {
-            let next = Section { line: number, level, title, ..Section::default() };
+            let next =
+                Section { line: number, level, title, span: start..start, ..Section::default() };
             rules.extend(std::mem::replace(&mut section, next).into_rule(audience)?);
         } else {
             section.add(number, text)?;
         }
+        section.span.end = start + text.len();
     }
     rules.extend(section.into_rule(audience)?);
     Ok(rules)
@@ -72,7 +88,10 @@ fn visible_lines(text: &str) -> Result<Vec<Line<'_>>, Damage> {
             .find(|fence| start.starts_with(fence) && !start.trim_start_matches('`').contains('`'));
         match open {
             Some((_, "-->")) => open = open.filter(|_| !text.contains("-->")),
-            Some((_, closer)) if fence == Some(closer) => open = None,
+            Some((_, closer)) if fence == Some(closer) => {
+                lines.push(Line { number, text: &text[text.len()..], is_code: true });
+                open = None;
+            }
             Some(_) => lines.push(Line { number, text, is_code: true }),
             None if text.starts_with("<<<<<<< ") => {
                 return Err(Damage::new(number, "a merge conflict is not resolved"));
@@ -174,7 +193,7 @@ impl<'a> Section<'a> {
     }
 
     /// A `###` heading must be a rule. Another heading is one if it has a verdict.
-    fn into_rule(self, audience: Audience) -> Result<Option<Rule>, Damage> {
+    fn into_rule(self, audience: Audience) -> Result<Option<(Rule, Range<usize>)>, Damage> {
         let verdicts: Vec<&Field> = self.all(Label::Verdict).collect();
         let verdict = match verdicts[..] {
             [] if self.level != 3 => return Ok(None),
@@ -191,7 +210,7 @@ impl<'a> Section<'a> {
         let scope = values(Label::Scope).collect::<Vec<_>>().join("\n").parse();
         let scope_line = self.all(Label::Scope).next().map_or(self.line, |field| field.line);
         let rationale = values(Label::Rationale).chain(self.prose.iter().copied());
-        Ok(Some(Rule {
+        let rule = Rule {
             title: self.title.split_whitespace().collect::<Vec<_>>().join(" "),
             verdict,
             scope: scope.map_err(|problem| Damage::new(scope_line, problem))?,
@@ -199,7 +218,8 @@ impl<'a> Section<'a> {
             added: values(Label::Added).next().map(|date| date.trim().to_owned()),
             audience,
             source: super::source(audience).to_owned(),
-        }))
+        };
+        Ok(Some((rule, self.span)))
     }
 }
 
