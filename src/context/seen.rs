@@ -114,8 +114,7 @@ mod tests {
             path: "a.py".into(),
             start_line: 2,
             text: "two\n\nfour\n".into(),
-            why: String::new(),
-            serves: Vec::new(),
+            ..Snippet::default()
         });
         let stored = serde_json::to_string(&seen).unwrap();
         assert!(!stored.contains("four"));

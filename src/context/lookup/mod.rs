@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::seen::Seen;
 use crate::change::Snapshot;
+use crate::privacy::MaskedChange;
 use place::Place;
 use search::Query;
 
@@ -74,6 +75,10 @@ enum Work {
 }
 
 /// One reply for each look-up, in order. The code in them fits `budget_bytes` together.
+pub fn answer_all(change: &MaskedChange, lookups: &[Lookup], budget_bytes: usize) -> Vec<Reply> {
+    answer(&*change.snapshot, lookups, budget_bytes)
+}
+
 pub fn answer(snapshot: &dyn Snapshot, lookups: &[Lookup], budget_bytes: usize) -> Vec<Reply> {
     let (granted, refused) = lookups.split_at(lookups.len().min(MAX_LOOKUPS));
     let work: Vec<Work> = granted.iter().map(|lookup| prepare(snapshot, lookup)).collect();

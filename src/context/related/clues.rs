@@ -28,6 +28,8 @@ pub struct Clue {
     pub origin: Arc<Source>,
     /// The changed file that it comes from.
     pub serves: String,
+    /// The word in the changed file from which the search began.
+    pub root: String,
     /// The definition that led here, when the changed file did not.
     pub via: Option<String>,
 }
@@ -98,6 +100,7 @@ impl Collector<'_> {
             qualifier: mention.and_then(Mention::qualifier).map(str::to_owned),
             origin: Arc::clone(&self.seed.new.source),
             serves: self.seed.file.path.clone(),
+            root: longest_word(text).to_owned(),
             via: None,
         };
         self.clues.insert(key, clue);
@@ -193,6 +196,9 @@ impl Collector<'_> {
                     self.add(name, Aim::Parallel, weight, None);
                     for (sibling, likeness) in siblings(name, &neighbours) {
                         self.add(sibling, Aim::Sibling, 0.5 * weight * likeness, None);
+                        if let Some(clue) = self.clues.get_mut(&(sibling.into(), Aim::Sibling)) {
+                            clue.root.clone_from(name);
+                        }
                     }
                 }
                 Kind::Value => self.add(name, Aim::Uses, weight, None),
@@ -225,6 +231,10 @@ impl Collector<'_> {
             }
         }
     }
+}
+
+fn longest_word(text: &str) -> &str {
+    crate::syntax::words(text).map(|(_, word)| word).max_by_key(|word| word.len()).unwrap_or(text)
 }
 
 fn is_path_to_field(mention: Mention) -> bool {

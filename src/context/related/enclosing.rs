@@ -46,7 +46,7 @@ impl Offering<'_> {
     fn add(&mut self, why: &str, value: f32, spans: Vec<RangeInclusive<usize>>) {
         let source = Arc::clone(&self.seed.new.source);
         let serves = self.seed.file.path.clone();
-        self.offers.push(Offer { source, spans, value, why: why.to_owned(), serves });
+        self.offers.push(Offer { source, spans, value, why: why.to_owned(), serves, symbol: None });
     }
 
     fn add_function(&mut self, function: &Definition, weight: f32, why: &str) {

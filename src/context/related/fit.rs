@@ -21,6 +21,7 @@ struct Bid<'a> {
     lines: Vec<usize>,
     value: f32,
     serves: BTreeSet<&'a str>,
+    symbols: BTreeSet<&'a str>,
 }
 
 #[derive(Default)]
@@ -74,10 +75,17 @@ fn bids<'a>(offers: &'a [Offer], shown: &Shown, budget: usize) -> Vec<Bid<'a>> {
         let lines: Vec<usize> = lines.into_iter().collect();
         if lines.iter().any(|line| source.line(*line).contains(char::is_alphanumeric)) {
             let key = (source.path.as_str(), lines.clone());
-            let unseen = Bid { best: offer, lines, value: 0.0, serves: BTreeSet::new() };
+            let unseen = Bid {
+                best: offer,
+                lines,
+                value: 0.0,
+                serves: BTreeSet::new(),
+                symbols: BTreeSet::new(),
+            };
             let bid = bids.entry(key).or_insert(unseen);
             bid.value += if bid.serves.is_empty() { offer.value } else { 0.6 * offer.value };
             bid.serves.insert(&offer.serves);
+            bid.symbols.extend(offer.symbol.as_deref());
         }
     }
     bids.into_values().collect()
@@ -122,19 +130,29 @@ fn snippets(taken: &[&Bid]) -> Vec<Snippet> {
     // Of the bids that have a line, the largest says why it is there.
     let mut by_size = taken.to_vec();
     by_size.sort_by_key(|bid| Reverse(bid.lines.len()));
-    let mut owners: BTreeMap<(&str, usize), (&Offer, BTreeSet<&str>)> = BTreeMap::new();
+    let mut owners: BTreeMap<(&str, usize), (&Offer, BTreeSet<&str>, BTreeSet<&str>)> =
+        BTreeMap::new();
     for bid in by_size {
         for line in &bid.lines {
-            let owner = owners.entry((bid.path(), *line)).or_insert((bid.best, BTreeSet::new()));
+            let owner = owners.entry((bid.path(), *line)).or_insert((
+                bid.best,
+                BTreeSet::new(),
+                BTreeSet::new(),
+            ));
+            owner.2.extend(&bid.symbols);
             owner.1.extend(&bid.serves);
         }
     }
     let mut snippets: Vec<Snippet> = Vec::new();
     let mut next_line = 0;
-    for ((path, number), (offer, serves)) in owners {
+    for ((path, number), (offer, serves, symbols)) in owners {
         let continues = |last: &Snippet| {
             let serves_same = last.serves.iter().map(String::as_str).eq(serves.iter().copied());
-            number == next_line && last.path == path && last.why == offer.why && serves_same
+            number == next_line
+                && last.path == path
+                && last.why == offer.why
+                && serves_same
+                && last.symbols.iter().eq(&symbols)
         };
         if !snippets.last().is_some_and(continues) {
             snippets.push(Snippet {
@@ -143,6 +161,7 @@ fn snippets(taken: &[&Bid]) -> Vec<Snippet> {
                 text: String::new(),
                 why: offer.why.clone(),
                 serves: serves.into_iter().map(str::to_owned).collect(),
+                symbols: symbols.into_iter().map(str::to_owned).collect(),
             });
         }
         if let Some(snippet) = snippets.last_mut() {

@@ -43,6 +43,7 @@ impl Lead<'_> {
             qualifier: at.qualifier().map(str::to_owned),
             origin: Arc::clone(&self.source),
             serves: self.clue.serves.clone(),
+            root: self.clue.root.clone(),
             via: Some(via.to_owned()),
         }
     }

@@ -37,7 +37,7 @@ const EFFORT: [leads::Effort; 3] = [
 ];
 
 /// Consecutive lines of a file as it is after the change.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snippet {
     pub path: String,
     pub start_line: usize,
@@ -46,6 +46,9 @@ pub struct Snippet {
     pub why: String,
     /// The changed files that it was picked for.
     pub serves: Vec<String>,
+    /// The names in or around the changed lines that led to it, also through further calls. Empty
+    /// for code that merely encloses a change.
+    pub symbols: Vec<String>,
 }
 
 /// One chunk's wish. A split file carries only some of its hunks.

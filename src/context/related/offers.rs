@@ -28,6 +28,7 @@ pub struct Offer {
     pub value: f32,
     pub why: String,
     pub serves: String,
+    pub symbol: Option<String>,
 }
 
 /// One file's leads on their way to being offers.
@@ -71,6 +72,7 @@ impl Offering<'_> {
             value: lead.value * share,
             why: why.to_owned(),
             serves: lead.clue.serves.clone(),
+            symbol: Some(lead.clue.root.clone()),
         });
     }
 
