@@ -1,22 +1,20 @@
 //! A model server's address and key, and requests to it.
 
 use std::io::{BufRead, BufReader, ErrorKind, Read};
-use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use ureq::http::{HeaderMap, HeaderName, HeaderValue, Response, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body, Proxy, ProxyProtocol, RequestBuilder, Timeout};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Response};
+use ureq::{Agent, Body, RequestBuilder, Timeout};
 
 use super::keys::Key;
 use super::provider::Call;
-use super::status::{Rejection, retry_after};
+use super::status::Rejection;
 use super::{Failure, FailureKind};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::http::{self, retry_after};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// For questions about the server that hold up the start of a review.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
 /// There may be three, and a short deadline must leave time for the review.
@@ -46,30 +44,11 @@ impl Endpoint {
             Error::new("bad_base_url", "the model server's address is not an http or https URL")
                 .hint("write `base_url` like http://127.0.0.1:8080/v1")
         };
-        let uri: Uri = url.trim().parse().map_err(|_| invalid())?;
-        let scheme =
-            uri.scheme_str().filter(|s| matches!(*s, "http" | "https")).ok_or_else(invalid)?;
-        let authority = uri.authority().filter(|a| !a.host().is_empty()).ok_or_else(invalid)?;
-        let name = authority.host();
-        let loopback = is_loopback(name);
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds a minute faster"
-        )]
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
-        let config = Agent::config_builder()
-            .proxy(if loopback { None } else { proxy(scheme, name, env)? })
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .max_idle_connections(32)
-            .max_idle_connections_per_host(32)
-            .user_agent(concat!("git-review/", env!("CARGO_PKG_VERSION")))
-            .tls_config(tls.build());
+        let uri = http::parse_url(url).ok_or_else(invalid)?;
+        let (scheme, authority) = uri.scheme_str().zip(uri.authority()).ok_or_else(invalid)?;
+        let (name, loopback) = (authority.host(), http::is_loopback(&uri));
         Ok(Self {
-            agent: config.build().new_agent(),
+            agent: http::agent(&uri, env)?,
             base: format!("{scheme}://{authority}{}", uri.path().trim_end_matches('/')),
             query: uri.query().map(|query| format!("?{query}")).unwrap_or_default(),
             host: authority.port().map_or_else(|| name.to_owned(), |port| format!("{name}:{port}")),
@@ -288,69 +267,9 @@ impl Endpoint {
     }
 }
 
-/// `0.0.0.0`, which people copy from a server's own settings, also reaches this machine.
-fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>().map(|ip| ip.to_canonical());
-    host.eq_ignore_ascii_case("localhost")
-        || address.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
-}
-
-/// As curl chooses it. Left to itself, ureq takes the first variable set, whatever the scheme.
-fn proxy(scheme: &str, host: &str, env: &Environment) -> Result<Option<Proxy>> {
-    let var = |name: &str| env.var(name).or_else(|| env.var(&name.to_ascii_uppercase()));
-    let dotted = format!(".{}", host.to_ascii_lowercase());
-    let exempts = |entry: &str| {
-        let domain = entry.trim_start_matches(['*', '.']).to_ascii_lowercase();
-        entry == "*" || (!domain.is_empty() && dotted.ends_with(&format!(".{domain}")))
-    };
-    if var("no_proxy").is_some_and(|list| list.split(',').map(str::trim).any(exempts)) {
-        return Ok(None);
-    }
-    let Some(url) = var(&format!("{scheme}_proxy")).or_else(|| var("all_proxy")) else {
-        return Ok(None);
-    };
-    let usable =
-        |proxy: &Proxy| matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https);
-    Proxy::new(url).ok().filter(usable).map(Some).ok_or_else(|| {
-        Error::new("bad_proxy", format!("the proxy for {host} is not an http or https URL")).hint(
-            format!("set {}_PROXY to one, or add {host} to NO_PROXY", scheme.to_ascii_uppercase()),
-        )
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn proxy_for(url: &str, vars: &[(&str, &str)]) -> Option<String> {
-        let endpoint = Endpoint::new(url, &Environment::new("/", vars)).unwrap();
-        endpoint.agent.config().proxy().map(|proxy| proxy.host().to_owned())
-    }
-
-    #[test]
-    fn only_this_machine_is_loopback() {
-        for host in
-            ["localhost", "127.0.0.1", "127.8.0.1", "[::1]", "[::ffff:127.0.0.1]", "0.0.0.0"]
-        {
-            assert!(is_loopback(host), "{host}");
-        }
-        for host in ["localhost.example", "127.0.0.1.example", "192.0.2.1"] {
-            assert!(!is_loopback(host), "{host}");
-        }
-    }
-
-    #[test]
-    fn the_proxy_follows_the_scheme_and_spares_loopback_and_exempt_hosts() {
-        let vars = [
-            ("ALL_PROXY", "http://all.example"),
-            ("https_proxy", "http://secure.example:3128"),
-            ("NO_PROXY", "other.example, .inner.example"),
-        ];
-        assert_eq!(proxy_for("https://models.example", &vars).unwrap(), "secure.example");
-        assert_eq!(proxy_for("http://spinner.example", &vars).unwrap(), "all.example");
-        assert_eq!(proxy_for("https://a.inner.example", &vars), None);
-        assert_eq!(proxy_for("http://localhost:11434", &vars), None);
-    }
 
     #[test]
     fn a_password_in_the_address_is_never_shown() {

@@ -25,10 +25,13 @@ pub use failure::{Failure, FailureKind};
 pub use http::Endpoint;
 pub use keys::{GITHUB_TOKENS, GITLAB_TOKENS, Redactor};
 pub use program::stop_programs;
-pub use status::retry_after;
 pub use usage::Usage;
 
+pub use crate::http::retry_after;
 use crate::privacy::Outgoing;
+
+/// Stands in where a command or a server chooses the model itself.
+const UNNAMED_MODEL: &str = "default";
 
 /// What a request is for, which decides how hard the model thinks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +60,22 @@ pub struct Info {
     pub max_output_tokens: usize,
     /// Whether one request for each chunk should carry all the briefs.
     pub combine: bool,
+}
+
+impl Info {
+    /// Who gets the code, to follow "with" or "by": "claude-x at api.anthropic.com", or "your own
+    /// command".
+    pub fn destination(&self) -> String {
+        let mut models = vec![self.model.as_str(), &self.top_model];
+        models.dedup();
+        models.retain(|model| *model != UNNAMED_MODEL);
+        match (models.join(" and ").as_str(), self.provider.as_str()) {
+            ("", "command") => self.host.clone(),
+            (models, "command") => format!("{models} through {}", self.host),
+            ("", _) => format!("the default model at {}", self.host),
+            (models, _) => format!("{models} at {}", self.host),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

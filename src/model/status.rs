@@ -1,9 +1,8 @@
 //! What a server's error means. Gateways pass on any vendor's errors, so one reading serves all.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde_json::Value;
-use ureq::http::HeaderMap;
 
 use super::provider::{items, text};
 use super::{Failure, FailureKind};
@@ -32,8 +31,6 @@ const OVERFLOW: &[&str] = &[
 ];
 const FILTERED: &[&str] = &["content_filter", "moderation"];
 const RATE_LIMITED: &[&str] = &["rate_limit", "slow_down", "resource_exhausted"];
-/// Longer than any deadline, and short enough to add to a clock.
-const LONGEST_WAIT_SECONDS: f64 = 86_400.0;
 
 /// An error as a server or a vendor's program reported it.
 pub struct Rejection<'a> {
@@ -132,24 +129,9 @@ impl Rejection<'_> {
     fn retry_delay(&self) -> Option<Duration> {
         let mut details = items(self.body, "/error/details").iter();
         details.find_map(|detail| {
-            seconds(text(detail, "/retryDelay").strip_suffix('s')?.parse().ok()?)
+            crate::http::delay(text(detail, "/retryDelay").strip_suffix('s')?.parse().ok()?)
         })
     }
-}
-
-pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
-    let number = |name| header(name)?.parse::<f64>().ok();
-    let until_date = || {
-        let date = httpdate::parse_http_date(header("retry-after")?).ok()?;
-        Some(date.duration_since(SystemTime::now()).ok()?.as_secs_f64())
-    };
-    let milliseconds = number("retry-after-ms").map(|ms| ms / 1000.0);
-    seconds(milliseconds.or_else(|| number("retry-after")).or_else(until_date)?)
-}
-
-fn seconds(seconds: f64) -> Option<Duration> {
-    (seconds >= 0.0).then(|| Duration::from_secs_f64(seconds.min(LONGEST_WAIT_SECONDS)))
 }
 
 #[cfg(test)]
@@ -212,26 +194,7 @@ mod tests {
     }
 
     #[test]
-    fn the_delay_is_read_in_every_form() {
-        let delay = |pairs: &[(&'static str, &str)]| {
-            retry_after(
-                &pairs
-                    .iter()
-                    .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
-                    .collect(),
-            )
-        };
-        let later = httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(7200));
-        assert_eq!(delay(&[("retry-after", "2")]), Some(Duration::from_secs(2)));
-        assert_eq!(
-            delay(&[("retry-after", "2"), ("retry-after-ms", "250")]),
-            Some(Duration::from_millis(250))
-        );
-        assert!(delay(&[("retry-after", &later)]).unwrap() > Duration::from_secs(3600));
-        assert_eq!(delay(&[("retry-after", "1e99")]), Some(Duration::from_secs(86_400)));
-        for nonsense in ["soon", "-1", "NaN"] {
-            assert_eq!(delay(&[("retry-after", nonsense)]), None);
-        }
+    fn geminis_delay_is_read_from_the_body() {
         let gemini = read(429, json!({"details": [{}, {"retryDelay": "34s"}]}));
         assert_eq!(gemini.retry_after, Some(Duration::from_secs(34)));
     }
