@@ -27,6 +27,7 @@ pub use keys::{GITHUB_TOKENS, GITLAB_TOKENS, Redactor};
 pub use program::stop_programs;
 pub use usage::Usage;
 
+use crate::config::Effort;
 pub use crate::http::retry_after;
 use crate::privacy::Outgoing;
 
@@ -42,6 +43,16 @@ pub enum Role {
     Validator,
     /// Tidies or rewords findings, and reads no code.
     Writer,
+}
+
+impl Role {
+    /// A change of effort empties the provider's cache, so all who read code think equally hard.
+    fn usual_effort(self) -> Effort {
+        match self {
+            Self::Generalist | Self::Specialist | Self::Validator => Effort::Medium,
+            Self::Writer => Effort::Low,
+        }
+    }
 }
 
 /// Which models a client uses, and their limits.

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::program::CancelHandle;
 use super::usage::Tokens;
 use super::{Failure, Request, outline};
+use crate::config::Effort;
 
 pub trait Provider: Send + Sync {
     /// Sends one request and blocks until it is answered. Retrying is the client's business.
@@ -27,6 +28,7 @@ pub trait Provider: Send + Sync {
 pub struct Call<'a> {
     pub request: &'a Request,
     pub max_output_tokens: usize,
+    pub effort: Effort,
     pub on_first_token: &'a dyn Fn(),
     pub cancel: &'a CancelHandle,
 }

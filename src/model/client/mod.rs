@@ -12,7 +12,7 @@ use super::provider::{Call, Connection, Provider, ProviderReply};
 use super::scheduler::{Denied, Permit, QueuePosition, Scheduler, Ticket};
 use super::usage::Tokens;
 use super::{Answer, Failure, FailureKind, Info, Request, Usage, answer, estimate_tokens};
-use crate::config::Settings;
+use crate::config::{Effort, Settings};
 use crate::digest::digest;
 use crate::environment::Environment;
 
@@ -57,6 +57,7 @@ impl Client {
         let sender = Sender {
             provider: connection.provider,
             max_output_tokens,
+            effort: settings.effort,
             prices: Prices::new(settings),
             redactor: Redactor::new(settings, env),
         };
@@ -209,6 +210,7 @@ impl Client {
 struct Sender {
     provider: Arc<dyn Provider>,
     max_output_tokens: usize,
+    effort: Option<Effort>,
     prices: Prices,
     redactor: Redactor,
 }
@@ -222,7 +224,9 @@ impl Sender {
     ) -> Result<String, Failure> {
         let on_first_token = || permit.prefix_is_cached();
         let max_output_tokens = self.max_output_tokens;
-        let call = Call { request, max_output_tokens, on_first_token: &on_first_token, cancel };
+        let effort = self.effort.unwrap_or(request.role.usual_effort());
+        let call =
+            Call { request, max_output_tokens, effort, on_first_token: &on_first_token, cancel };
         let reply = self.provider.send(&call);
         let spent = reply.as_ref().map(|reply| self.bill(request, reply)).unwrap_or_default();
         let text =
