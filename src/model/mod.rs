@@ -10,7 +10,7 @@ mod http;
 mod keys;
 mod outline;
 mod prices;
-mod program;
+pub(crate) mod program;
 mod provider;
 mod providers;
 mod scheduler;

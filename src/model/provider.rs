@@ -19,7 +19,7 @@ pub trait Provider: Send + Sync {
     }
 
     /// Whether a prefix is in the cache only once the first answer to it has begun.
-    fn caches_after_first_token(&self) -> bool {
+    fn caches_after_first_token(&self, _model: &str) -> bool {
         false
     }
 }

@@ -164,7 +164,7 @@ impl Client {
             ..Tokens::default()
         };
         let worth_waiting = request.prefix_reused
-            && self.sender.provider.caches_after_first_token()
+            && self.sender.provider.caches_after_first_token(model)
             && estimate_tokens(system) + estimate_tokens(shared) >= SHORTEST_CACHED_PREFIX;
         Ticket {
             place,

@@ -30,7 +30,7 @@ impl<F: Fn(&Call) -> Result<ProviderReply, Failure> + Send + Sync> Provider for 
         (self.script)(call)
     }
 
-    fn caches_after_first_token(&self) -> bool {
+    fn caches_after_first_token(&self, _model: &str) -> bool {
         true
     }
 }

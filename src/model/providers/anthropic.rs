@@ -58,7 +58,7 @@ impl Provider for Anthropic {
         self.endpoint.look_up(&format!("/v1/models/{model}"), model).map(drop)
     }
 
-    fn caches_after_first_token(&self) -> bool {
+    fn caches_after_first_token(&self, _model: &str) -> bool {
         true
     }
 }
