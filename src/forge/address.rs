@@ -1,6 +1,6 @@
 //! Which pull request `--pr` means.
 
-use super::server::{Kind, Server, split_url};
+use super::server::{ForgeKind, Server, split_url};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::source::Remote;
@@ -15,7 +15,7 @@ pub struct Address {
 
 /// Where a project is: the root of a server's pages, and the path below it.
 #[derive(PartialEq)]
-struct Place {
+struct ProjectLocation {
     web: String,
     project: String,
 }
@@ -38,8 +38,9 @@ impl Address {
                     .hint("such as 12, https://HOST/OWNER/NAME/pull/12 or https://HOST/GROUP/NAME/-/merge_requests/12")
             })?,
         };
-        let is_there =
-            |it: &Remote| Place::of(&it.url, &named).is_some_and(|it| it.web == place.web);
+        let is_there = |it: &Remote| {
+            ProjectLocation::of(&it.url, &named).is_some_and(|it| it.web == place.web)
+        };
         let known = named.iter().find(|server| server.kind == kind && server.web == place.web);
         let unnamed = || Server::unnamed(kind, &place.web, remotes.iter().any(is_there), &named);
         Ok(Self { server: known.cloned().unwrap_or_else(unnamed), project: place.project, number })
@@ -47,8 +48,8 @@ impl Address {
 
     pub fn url(&self) -> String {
         let pages = match self.server.kind {
-            Kind::GitHub => "pull",
-            Kind::GitLab => "-/merge_requests",
+            ForgeKind::GitHub => "pull",
+            ForgeKind::GitLab => "-/merge_requests",
         };
         format!("{}/{pages}/{}", self.project_url(), self.number)
     }
@@ -60,14 +61,15 @@ impl Address {
     /// `pull request #12` or `merge request !12`.
     pub fn name(&self) -> String {
         match self.server.kind {
-            Kind::GitHub => format!("pull request #{}", self.number),
-            Kind::GitLab => format!("merge request !{}", self.number),
+            ForgeKind::GitHub => format!("pull request #{}", self.number),
+            ForgeKind::GitLab => format!("merge request !{}", self.number),
         }
     }
 
     /// Where its commits may be had: the project's own remotes, then mirrors on disk, then its URL.
     pub fn sources(&self, remotes: &[Remote]) -> Vec<String> {
-        let place = |remote: &Remote| Place::of(&remote.url, std::slice::from_ref(&self.server));
+        let place =
+            |remote: &Remote| ProjectLocation::of(&remote.url, std::slice::from_ref(&self.server));
         let is_own = |remote: &&Remote| {
             place(remote).is_some_and(|it| it.project.eq_ignore_ascii_case(&self.project))
         };
@@ -82,7 +84,7 @@ impl Address {
     }
 }
 
-impl Place {
+impl ProjectLocation {
     /// From a URL in any form that git takes. A path on disk has no place.
     fn of(url: &str, named: &[Server]) -> Option<Self> {
         let (web, path) = match split_url(url) {
@@ -113,12 +115,12 @@ impl Place {
             .then(|| Self { web, project: project.to_owned() })
     }
 
-    fn kind(&self, named: &[Server]) -> Option<Kind> {
+    fn kind(&self, named: &[Server]) -> Option<ForgeKind> {
         match named.iter().find(|server| server.web == self.web) {
             Some(server) => Some(server.kind),
-            None if self.web.contains("gitlab") => Some(Kind::GitLab),
+            None if self.web.contains("gitlab") => Some(ForgeKind::GitLab),
             None if self.web.contains("github") || self.web.ends_with(".ghe.com") => {
-                Some(Kind::GitHub)
+                Some(ForgeKind::GitHub)
             }
             None => None,
         }
@@ -135,26 +137,31 @@ fn split_ssh(url: &str) -> Option<(String, &str)> {
     (!host.is_empty()).then(|| (host.to_ascii_lowercase(), path))
 }
 
-fn parse_url(text: &str, named: &[Server]) -> Option<(Kind, Place, u64)> {
+fn parse_url(text: &str, named: &[Server]) -> Option<(ForgeKind, ProjectLocation, u64)> {
     let url = text.split(['#', '?']).next()?;
     let url = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
     let forms = [
-        ("/-/merge_requests/", Kind::GitLab),
-        ("/merge_requests/", Kind::GitLab),
-        ("/pull/", Kind::GitHub),
+        ("/-/merge_requests/", ForgeKind::GitLab),
+        ("/merge_requests/", ForgeKind::GitLab),
+        ("/pull/", ForgeKind::GitHub),
     ];
     forms.into_iter().find_map(|(pages, kind)| {
         let (project, rest) = url.rsplit_once(pages)?;
         let number = rest.split(['/', '.']).next()?.parse().ok()?;
-        Some((kind, Place::of(project, named)?, number))
+        Some((kind, ProjectLocation::of(project, named)?, number))
     })
 }
 
 /// In a clone of a fork, pull requests are in `upstream`; in a fork's pipeline, the job says where.
-fn own_project(remotes: &[Remote], named: &[Server], env: &Environment) -> Option<(Kind, Place)> {
-    let of_job = |name| Some((Kind::GitLab, Place::of(env.var(name)?, named)?));
-    let of_url =
-        |url: &str| Place::of(url, named).and_then(|place| Some((place.kind(named)?, place)));
+fn own_project(
+    remotes: &[Remote],
+    named: &[Server],
+    env: &Environment,
+) -> Option<(ForgeKind, ProjectLocation)> {
+    let of_job = |name| Some((ForgeKind::GitLab, ProjectLocation::of(env.var(name)?, named)?));
+    let of_url = |url: &str| {
+        ProjectLocation::of(url, named).and_then(|place| Some((place.kind(named)?, place)))
+    };
     let of_workflow = || {
         let web =
             env.var("GITHUB_SERVER_URL").unwrap_or("https://github.com").trim_end_matches('/');

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use ureq::Agent;
 use ureq::http::{HeaderMap, Request, Response};
 
-use super::server::{Kind, Server, split_url};
+use super::server::{ForgeKind, Server, split_url};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::model::{Endpoint, retry_after};
@@ -91,12 +91,10 @@ impl Api {
     pub fn graphql(&self, query: &str, variables: Value) -> Result<Value> {
         let request = json!({"query": query, "variables": variables});
         let mut answer = self.call("POST", &self.server.graphql, Some(&request))?.into_body();
-        match answer["errors"][0].is_null() {
-            true => Ok(answer["data"].take()),
-            false => {
-                Err(self.failed(&format!("could not answer a query: {}", explanation(&answer))))
-            }
+        if !answer["errors"][0].is_null() {
+            return Err(self.failed(&format!("could not answer a query: {}", explanation(&answer))));
         }
+        Ok(answer["data"].take())
     }
 
     fn url(&self, path: &str) -> String {
@@ -134,15 +132,15 @@ impl Api {
     /// The agent follows no redirect, so the token reaches this URL alone.
     fn exchange(&self, method: &str, url: &str, body: Option<&Value>) -> Result<Response<Value>> {
         let mut request = Request::builder().method(method).uri(url);
-        if self.server.kind == Kind::GitHub {
+        if self.server.kind == ForgeKind::GitHub {
             request = request.header("accept", "application/vnd.github+json");
             request = request.header("x-github-api-version", "2022-11-28");
         }
         request = match (&self.token, self.server.kind) {
-            (Some(token), Kind::GitHub) => {
+            (Some(token), ForgeKind::GitHub) => {
                 request.header("authorization", format!("Bearer {token}"))
             }
-            (Some(token), Kind::GitLab) => request.header("private-token", token),
+            (Some(token), ForgeKind::GitLab) => request.header("private-token", token),
             (None, _) => request,
         };
         let sent = match body {
@@ -230,10 +228,12 @@ fn rate_limit(response: &Response<Value>) -> Option<Duration> {
         return None;
     }
     let until_reset = || {
-        let reset = number(headers, "x-ratelimit-reset")
-            .filter(|_| number(headers, "x-ratelimit-remaining") == Some(0));
+        if number(headers, "x-ratelimit-remaining")? > 0 {
+            return None;
+        }
+        let reset = number(headers, "x-ratelimit-reset")?;
         let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs();
-        Some(Duration::from_secs(reset?.saturating_sub(now).max(1)))
+        Some(Duration::from_secs(reset.saturating_sub(now).max(1)))
     };
     let is_limit = is_certain || text(&body["message"]).contains("secondary rate");
     retry_after(headers).or_else(until_reset).or(is_limit.then_some(Duration::from_secs(60)))

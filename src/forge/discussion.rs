@@ -77,7 +77,7 @@ impl Thread {
 
 impl Comment {
     pub fn marker(&self) -> Option<Marker> {
-        Marker::read(&self.body).filter(|_| self.by_our_account)
+        if self.by_our_account { Marker::read(&self.body) } else { None }
     }
 }
 

@@ -23,14 +23,14 @@ pub struct Draft<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(super) enum ReviewVerdict {
     Approve,
     Comment,
     RequestChanges,
 }
 
 /// A new comment on lines that are known to be in one hunk of the diff.
-pub(super) struct Inline<'a> {
+pub(super) struct InlineComment<'a> {
     pub finding: &'a Finding,
     pub file: &'a FileChange,
     pub first: &'a Line,
@@ -41,13 +41,15 @@ pub(super) struct Inline<'a> {
 pub(super) type Commented<'a> = BTreeSet<&'a str>;
 
 impl<'a> Draft<'a> {
-    pub(super) fn verdict(&self) -> Verdict {
+    pub(super) fn verdict(&self) -> ReviewVerdict {
         match self.report.decision() {
-            Some(Decision::MinorIssues | Decision::SignificantConcerns) => Verdict::RequestChanges,
-            Some(_) if self.may_approve && self.is_conclusive() && !self.report.fails() => {
-                Verdict::Approve
+            Some(Decision::MinorIssues | Decision::SignificantConcerns) => {
+                ReviewVerdict::RequestChanges
             }
-            _ => Verdict::Comment,
+            Some(_) if self.may_approve && self.is_conclusive() && !self.report.fails() => {
+                ReviewVerdict::Approve
+            }
+            _ => ReviewVerdict::Comment,
         }
     }
 
@@ -66,7 +68,10 @@ impl<'a> Draft<'a> {
     }
 
     /// The findings that were posted before, and the comments to add for the others.
-    pub(super) fn comments(&self, discussion: &Discussion) -> (Commented<'a>, Vec<Inline<'a>>) {
+    pub(super) fn comments(
+        &self,
+        discussion: &Discussion,
+    ) -> (Commented<'a>, Vec<InlineComment<'a>>) {
         let posted = discussion.posted(self.change);
         let is_posted =
             |it: &&Finding| posted.iter().any(|old| old.id == it.id || same_problem(old, it));
@@ -75,13 +80,17 @@ impl<'a> Draft<'a> {
         (old.iter().map(|it| it.id.as_str()).collect(), inline.take(MOST_NEW_COMMENTS).collect())
     }
 
-    fn anchor(&self, finding: &'a Finding) -> Option<Inline<'a>> {
-        let lines = finding.lines.filter(|_| finding.commit.is_none())?;
+    fn anchor(&self, finding: &'a Finding) -> Option<InlineComment<'a>> {
+        // The lines of a finding in one commit are not those of the whole diff.
+        if finding.commit.is_some() {
+            return None;
+        }
+        let lines = finding.lines?;
         let file = self.change.files.iter().find(|file| file.path == finding.path)?;
         file.hunks.iter().find_map(|hunk| {
             let mut within = hunk.side(finding.side).filter(|(number, _)| lines.contains(*number));
             let first = within.next()?.1;
-            Some(Inline {
+            Some(InlineComment {
                 finding,
                 file,
                 first,
@@ -105,13 +114,14 @@ impl<'a> Draft<'a> {
         let mut parts = markdown::parts(&public, list.into_iter().chain(sections).collect());
         let head = self.report.scope.head.iter();
         parts.extend(head.map(|head| format!("Reviewed at {}.", markdown::code(head))));
-        let by_model = self.report.model.is_some() && self.verdict() == Verdict::RequestChanges;
-        let concerns = self.report.decision().filter(|_| by_model);
+        let by_model =
+            self.report.model.is_some() && self.verdict() == ReviewVerdict::RequestChanges;
+        let concerns = if by_model { self.report.decision() } else { None };
         body(&Marker::Summary { approved, concerns }, parts)
     }
 }
 
-impl Inline<'_> {
+impl InlineComment<'_> {
     pub fn number(&self, line: &Line) -> usize {
         if self.finding.side == Side::Old { line.old } else { line.new }
     }
@@ -121,7 +131,7 @@ impl Inline<'_> {
         let finding = shortened(self.finding);
         let span = (self.number(self.first), self.number(self.last));
         let covers_all = finding.lines.is_some_and(|lines| (lines.start, lines.end) == span);
-        let replacement = report::applicable_replacement(&finding).filter(|_| covers_all);
+        let replacement = if covers_all { report::applicable_replacement(&finding) } else { None };
         let offer = replacement.and_then(|text| markdown::suggestion(suggestion, text));
         let mut parts = vec![format!("#### {}", markdown::heading(&finding))];
         parts.extend(markdown::explanation(&finding));
@@ -133,9 +143,9 @@ impl Inline<'_> {
 
 /// Cuts the prose before it is escaped, so that one runaway answer cannot fill a body.
 fn shortened(finding: &Finding) -> Finding {
-    let cut = |text: &str, bytes: usize| match text.len() > bytes {
-        true => format!("{}…", &text[..text.floor_char_boundary(bytes)]),
-        false => text.to_owned(),
+    let cut = |text: &str, bytes: usize| {
+        let ellipsis = if text.len() > bytes { "…" } else { "" };
+        format!("{}{ellipsis}", &text[..text.floor_char_boundary(bytes)])
     };
     let (title, problem, fix) =
         (cut(&finding.title, 300), cut(&finding.problem, 4000), cut(&finding.fix, 4000));
@@ -147,9 +157,10 @@ pub(super) fn body(marker: &Marker, parts: Vec<String>) -> String {
     let mut body = marker.line();
     let mut left_out = 0;
     for part in parts {
-        match body.len() + part.len() <= BODY_BYTES {
-            true => body.extend(["\n\n", &part]),
-            false => left_out += 1,
+        if body.len() + part.len() <= BODY_BYTES {
+            body.extend(["\n\n", &part]);
+        } else {
+            left_out += 1;
         }
     }
     if left_out > 0 {
@@ -172,11 +183,14 @@ mod tests {
         let verdict = |report: Report, may_approve| {
             Draft { report: &report, change: &sample::change(), may_approve }.verdict()
         };
-        assert_eq!(verdict(sample::clean(), true), Verdict::Approve);
-        assert_eq!(verdict(sample::clean(), false), Verdict::Comment);
-        assert_eq!(verdict(sample::incomplete(), true), Verdict::Comment);
-        assert_eq!(verdict(Report { model: None, ..sample::clean() }, true), Verdict::Comment);
-        assert_eq!(verdict(sample::full(), true), Verdict::RequestChanges);
+        assert_eq!(verdict(sample::clean(), true), ReviewVerdict::Approve);
+        assert_eq!(verdict(sample::clean(), false), ReviewVerdict::Comment);
+        assert_eq!(verdict(sample::incomplete(), true), ReviewVerdict::Comment);
+        assert_eq!(
+            verdict(Report { model: None, ..sample::clean() }, true),
+            ReviewVerdict::Comment
+        );
+        assert_eq!(verdict(sample::full(), true), ReviewVerdict::RequestChanges);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::api::{Api, text};
 use super::discussion::{Comment, Thread};
-use super::draft::{self, Commented, Inline, Verdict};
+use super::draft::{self, Commented, InlineComment, ReviewVerdict};
 use super::marker::Marker;
 use super::{Address, Discussion, Draft, Forge, Issue, Published, PullRequest};
 use crate::change::Side;
@@ -129,27 +129,27 @@ impl GitHub {
     fn submit<'a, 'b>(
         &self,
         head: &str,
-        verdict: Verdict,
-        comments: &'a [Inline<'b>],
-        body: impl Fn(Verdict, &[Inline<'b>]) -> Option<String>,
-    ) -> Result<(Verdict, &'a [Inline<'b>])> {
-        let send = |verdict, comments: &'a [Inline<'b>]| {
+        verdict: ReviewVerdict,
+        comments: &'a [InlineComment<'b>],
+        body: impl Fn(ReviewVerdict, &[InlineComment<'b>]) -> Option<String>,
+    ) -> Result<(ReviewVerdict, &'a [InlineComment<'b>])> {
+        let send = |verdict, comments: &'a [InlineComment<'b>]| {
             let Some(body) = body(verdict, comments) else { return Ok((verdict, comments)) };
             let event = match verdict {
-                Verdict::Approve => "APPROVE",
-                Verdict::Comment => "COMMENT",
-                Verdict::RequestChanges => "REQUEST_CHANGES",
+                ReviewVerdict::Approve => "APPROVE",
+                ReviewVerdict::Comment => "COMMENT",
+                ReviewVerdict::RequestChanges => "REQUEST_CHANGES",
             };
             let positions: Vec<Value> = comments.iter().map(inline_comment).collect();
             let review =
                 json!({"commit_id": head, "event": event, "body": body, "comments": positions});
             self.api.send("POST", &self.path("/reviews"), &review).map(|_| (verdict, comments))
         };
-        let (has_verdict, has_comments) = (verdict != Verdict::Comment, !comments.is_empty());
+        let (has_verdict, has_comments) = (verdict != ReviewVerdict::Comment, !comments.is_empty());
         let retreats = [
-            (has_verdict, Verdict::Comment, comments),
+            (has_verdict, ReviewVerdict::Comment, comments),
             (has_comments, verdict, &[]),
-            (has_verdict && has_comments, Verdict::Comment, &[]),
+            (has_verdict && has_comments, ReviewVerdict::Comment, &[]),
         ];
         let mut result = send(verdict, comments);
         for (differs, verdict, comments) in retreats {
@@ -224,25 +224,26 @@ impl Forge for GitHub {
         let standing =
             reviews.iter().map(|(_, review)| review).rfind(|it| it["state"] != "COMMENTED");
         let held = match standing.and_then(|review| review["state"].as_str()) {
-            Some("APPROVED") => Verdict::Approve,
-            Some("CHANGES_REQUESTED") => Verdict::RequestChanges,
-            _ => Verdict::Comment,
+            Some("APPROVED") => ReviewVerdict::Approve,
+            Some("CHANGES_REQUESTED") => ReviewVerdict::RequestChanges,
+            _ => ReviewVerdict::Comment,
         };
         // Nobody may pass a verdict on their own pull request.
-        let wanted = if account == request.author { Verdict::Comment } else { draft.verdict() };
+        let wanted =
+            if account == request.author { ReviewVerdict::Comment } else { draft.verdict() };
         let on_head = standing.is_some_and(|review| review["commit_id"] == request.head);
-        let is_held = wanted == held && (wanted != Verdict::Approve || on_head);
-        let verdict = if is_held { Verdict::Comment } else { wanted };
+        let is_held = wanted == held && (wanted != ReviewVerdict::Approve || on_head);
+        let verdict = if is_held { ReviewVerdict::Comment } else { wanted };
 
-        let summary = |verdict, new: &[Inline]| {
+        let summary = |verdict, new: &[InlineComment]| {
             let mut commented: Commented = old.clone();
             commented.extend(new.iter().map(|it| it.finding.id.as_str()));
-            draft.summary(&commented, verdict == Verdict::Approve)
+            draft.summary(&commented, verdict == ReviewVerdict::Approve)
         };
-        let body = |verdict, new: &[Inline]| match first {
+        let body = |verdict, new: &[InlineComment]| match first {
             None => Some(summary(verdict, new)),
             Some((_, first)) => {
-                (verdict != Verdict::Comment || !new.is_empty()).then(|| update(first))
+                (verdict != ReviewVerdict::Comment || !new.is_empty()).then(|| update(first))
             }
         };
         let (given, placed) = self.submit(&request.head, verdict, &comments, body)?;
@@ -266,11 +267,11 @@ impl Forge for GitHub {
             ));
         }
         let is_stale = match held {
-            Verdict::Approve => wanted != held,
-            Verdict::RequestChanges => wanted != held && draft.is_conclusive(),
-            Verdict::Comment => false,
+            ReviewVerdict::Approve => wanted != held,
+            ReviewVerdict::RequestChanges => wanted != held && draft.is_conclusive(),
+            ReviewVerdict::Comment => false,
         };
-        let stale = standing.filter(|_| is_stale && given == Verdict::Comment);
+        let stale = standing.filter(|_| is_stale && given == ReviewVerdict::Comment);
         notices.extend(stale.and_then(|review| self.withdraw(review)));
         Ok(Published { new_comments: placed.len(), notices })
     }
@@ -281,7 +282,7 @@ fn update(first: &Value) -> String {
     draft::body(&Marker::Update, vec![format!("Reviewed again. {link}")])
 }
 
-fn inline_comment(it: &Inline) -> Value {
+fn inline_comment(it: &InlineComment) -> Value {
     let side = if it.finding.side == Side::Old { "LEFT" } else { "RIGHT" };
     let (first, last) = (it.number(it.first), it.number(it.last));
     let mut comment =

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::api::{Api, REFUSED, text};
 use super::discussion::{Comment, Thread, says_wont_fix};
-use super::draft::{Inline, Verdict};
+use super::draft::{InlineComment, ReviewVerdict};
 use super::marker::Marker;
 use super::{Address, Discussion, Draft, Forge, Issue, Published, PullRequest};
 use crate::change::Side;
@@ -77,7 +77,7 @@ impl GitLab {
         }
     }
 
-    fn start_thread(&self, request: &PullRequest, it: &Inline) -> Result<Value> {
+    fn start_thread(&self, request: &PullRequest, it: &InlineComment) -> Result<Value> {
         let mut position = json!({
             "position_type": "text",
             "base_sha": request.merge_base,
@@ -182,7 +182,7 @@ impl Forge for GitLab {
 
         // An approval that the account's owner gave in person is not ours to take back.
         let (had_approved, approves) =
-            (earlier.as_ref().is_some_and(|it| it.1), draft.verdict() == Verdict::Approve);
+            (earlier.as_ref().is_some_and(|it| it.1), draft.verdict() == ReviewVerdict::Approve);
         let mut approved = had_approved;
         if approves || had_approved {
             match self.set_approval(&request.head, approves) {

@@ -36,7 +36,7 @@ pub fn intent(
     parts.join("\n\n")
 }
 
-/// Our own comments are left out, under any account, or reviewers would only hear their echo.
+/// Our own comments are left out, under any account, or reviewers would repeat their own findings.
 fn comments(discussion: &Discussion) -> Vec<String> {
     let mut all = Vec::new();
     for thread in &discussion.threads {
@@ -56,10 +56,8 @@ fn comments(discussion: &Discussion) -> Vec<String> {
 fn cut(text: &str, bytes: usize) -> String {
     let text = text.replace("\r\n", "\n");
     let masked = mask_text(text.trim());
-    match masked.len() > bytes {
-        true => format!("{} [cut]", &masked[..masked.floor_char_boundary(bytes)]),
-        false => masked.into_owned(),
-    }
+    let note = if masked.len() > bytes { " [cut]" } else { "" };
+    format!("{}{note}", &masked[..masked.floor_char_boundary(bytes)])
 }
 
 /// `#12`, and the URLs of the project's own issues, in order and once each.

@@ -17,7 +17,7 @@ pub use draft::Draft;
 pub use intent::intent;
 
 use self::api::Api;
-use self::server::Kind;
+use self::server::ForgeKind;
 use crate::environment::Environment;
 use crate::error::{Notice, Result};
 
@@ -65,7 +65,7 @@ pub struct Published {
 pub fn connect(address: &Address, env: &Environment, say: Say) -> Result<Box<dyn Forge>> {
     let api = Api::new(&address.server, env, say)?;
     Ok(match address.server.kind {
-        Kind::GitHub => Box::new(github::GitHub::new(api, address, env)),
-        Kind::GitLab => Box::new(gitlab::GitLab::new(api, address)),
+        ForgeKind::GitHub => Box::new(github::GitHub::new(api, address, env)),
+        ForgeKind::GitLab => Box::new(gitlab::GitLab::new(api, address)),
     })
 }

@@ -15,14 +15,14 @@ const ENTERPRISE_TOKENS: &[&str] = GITHUB_TOKENS.split_at(2).0;
 const PUBLIC_TOKENS: &[&str] = GITHUB_TOKENS.split_at(2).1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum ForgeKind {
     GitHub,
     GitLab,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Server {
-    pub kind: Kind,
+    pub kind: ForgeKind,
     /// The root of its pages. Like the other URLs, it has no final slash.
     pub web: String,
     pub api: String,
@@ -35,31 +35,32 @@ impl Server {
     /// The servers that the environment names.
     pub fn named(env: &Environment) -> Vec<Self> {
         let url = |name: &str| env.var(name).map(root_url);
-        let mut named = Self::of_ci(Kind::GitHub, url("GITHUB_SERVER_URL"), url("GITHUB_API_URL"));
+        let mut named =
+            Self::of_ci(ForgeKind::GitHub, url("GITHUB_SERVER_URL"), url("GITHUB_API_URL"));
         for server in &mut named {
             server.graphql = url("GITHUB_GRAPHQL_URL").unwrap_or(server.graphql.clone());
             // A job's token is in `GITHUB_TOKEN` on every server.
             server.tokens =
                 if is_public_github(&server.web) { PUBLIC_TOKENS } else { &GITHUB_TOKENS };
         }
-        named.extend(url("GH_HOST").map(|web| Self::at(Kind::GitHub, &web)));
-        let gitlab = url("GITLAB_HOST").map(|web| Self::at(Kind::GitLab, &web));
-        let of_job = Self::of_ci(Kind::GitLab, url("CI_SERVER_URL"), url("CI_API_V4_URL"));
+        named.extend(url("GH_HOST").map(|web| Self::at(ForgeKind::GitHub, &web)));
+        let gitlab = url("GITLAB_HOST").map(|web| Self::at(ForgeKind::GitLab, &web));
+        let of_job = Self::of_ci(ForgeKind::GitLab, url("CI_SERVER_URL"), url("CI_API_V4_URL"));
         named.extend(of_job.into_iter().chain(gitlab));
         named
     }
 
     /// An API named alone stands for its own host, and for the public service as a proxy would.
-    fn of_ci(kind: Kind, web: Option<String>, api: Option<String>) -> Vec<Self> {
+    fn of_ci(kind: ForgeKind, web: Option<String>, api: Option<String>) -> Vec<Self> {
         let Some(api) = api else { return web.iter().map(|web| Self::at(kind, web)).collect() };
         let own_host = api.trim_end_matches("/api/v3").trim_end_matches("/api/v4");
-        let public = if kind == Kind::GitHub { GITHUB } else { GITLAB };
+        let public = if kind == ForgeKind::GitHub { GITHUB } else { GITLAB };
         let webs = web.as_deref().map_or(vec![public, own_host], |web| vec![web]);
         webs.into_iter().map(|web| Self::at(kind, web).with_api(api.clone())).collect()
     }
 
     /// A server that the environment does not name. `is_remote`: the repository has a remote there.
-    pub fn unnamed(kind: Kind, web: &str, is_remote: bool, named: &[Self]) -> Self {
+    pub fn unnamed(kind: ForgeKind, web: &str, is_remote: bool, named: &[Self]) -> Self {
         let mut server = Self::at(kind, web);
         let is_public = is_public_github(web) || web == GITLAB;
         let is_private = web.starts_with("https://") || is_loopback(web);
@@ -70,13 +71,13 @@ impl Server {
         server
     }
 
-    fn at(kind: Kind, web: &str) -> Self {
+    fn at(kind: ForgeKind, web: &str) -> Self {
         let (api, tokens) = match kind {
-            Kind::GitLab => (format!("{web}/api/v4"), GITLAB_TOKENS),
-            Kind::GitHub if is_public_github(web) => {
+            ForgeKind::GitLab => (format!("{web}/api/v4"), GITLAB_TOKENS),
+            ForgeKind::GitHub if is_public_github(web) => {
                 (web.replacen("://", "://api.", 1), PUBLIC_TOKENS)
             }
-            Kind::GitHub => (format!("{web}/api/v3"), ENTERPRISE_TOKENS),
+            ForgeKind::GitHub => (format!("{web}/api/v3"), ENTERPRISE_TOKENS),
         };
         let (web, graphql) = (web.to_owned(), String::new());
         Self { kind, web, api: String::new(), graphql, tokens }.with_api(api)
@@ -97,7 +98,7 @@ impl Server {
     }
 
     fn login_of_gh(&self, env: &Environment) -> Option<String> {
-        if self.kind != Kind::GitHub || !self.web.starts_with("https://") {
+        if self.kind != ForgeKind::GitHub || !self.web.starts_with("https://") {
             return None;
         }
         let mut gh = Command::new(env.find_program("gh")?);
@@ -112,14 +113,16 @@ impl Server {
     pub fn token_hint(&self) -> String {
         let host = self.host();
         match (self.kind, self.tokens.first()) {
-            (Kind::GitHub, Some(name)) => {
+            (ForgeKind::GitHub, Some(name)) => {
                 format!("set {name}, or run `gh auth login --hostname {host}`")
             }
-            (Kind::GitLab, Some(name)) => format!("set {name} to a token with the `api` scope"),
-            (Kind::GitHub, None) => {
+            (ForgeKind::GitLab, Some(name)) => {
+                format!("set {name} to a token with the `api` scope")
+            }
+            (ForgeKind::GitHub, None) => {
                 format!("if you trust {host}, set GH_HOST={} and its token", self.web)
             }
-            (Kind::GitLab, None) => {
+            (ForgeKind::GitLab, None) => {
                 format!("if you trust {host}, set GITLAB_HOST={} and GITLAB_TOKEN", self.web)
             }
         }

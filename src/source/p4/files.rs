@@ -4,13 +4,13 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::program::{P4, Record};
-use super::workspace::Place;
+use super::program::{P4, TaggedRecord};
+use super::workspace::FileLocation;
 use crate::change::{Content, Edit, FileChange, decode, has_source_extension};
 use crate::source::diff;
 
 /// Where the new side of a changelist's files is.
-pub enum State {
+pub enum ChangelistState {
     Open,
     /// With the changelist's number.
     Shelved(String),
@@ -18,27 +18,31 @@ pub enum State {
 }
 
 /// A file as `opened` or `describe` lists it.
-pub struct Opened {
+pub struct ChangelistFile {
     pub depot: String,
     /// `//workspace/path`
     pub client: Option<String>,
     action: String,
     revision: u32,
-    kind: String,
+    file_type: String,
     moved_from: Option<String>,
 }
 
-impl Opened {
+impl ChangelistFile {
     /// `number` ends each field's name, where one record lists many files.
-    pub fn of(record: &Record, number: &str) -> Option<Self> {
+    pub fn of(record: &TaggedRecord, number: &str) -> Option<Self> {
         let field = |name: &str| record.get(&format!("{name}{number}")).map(str::to_owned);
         let action = field("action").unwrap_or_default();
         Some(Self {
             depot: field("depotFile")?,
             client: field("clientFile"),
             revision: field("rev").and_then(|rev| rev.parse().ok()).unwrap_or(0),
-            kind: field("type").unwrap_or_default(),
-            moved_from: field("movedFile").or(field("fromFile")).filter(|_| action == "move/add"),
+            file_type: field("type").unwrap_or_default(),
+            moved_from: if action == "move/add" {
+                field("movedFile").or(field("fromFile"))
+            } else {
+                None
+            },
             action,
         })
     }
@@ -52,7 +56,7 @@ impl Opened {
     }
 
     fn content(&self, path: &str) -> Content {
-        let is = |kind: &str| self.kind.contains(kind);
+        let is = |kind: &str| self.file_type.contains(kind);
         if is("symlink") {
             Content::Symlink
         } else if (is("binary") || is("apple") || is("resource")) && !has_source_extension(path) {
@@ -62,43 +66,56 @@ impl Opened {
         }
     }
 
-    fn before(&self, p4: &P4, state: &State) -> Result<Vec<u8>, String> {
-        let revision = self.revision.saturating_sub(u32::from(matches!(state, State::Submitted)));
+    fn before(&self, p4: &P4, state: &ChangelistState) -> Result<Vec<u8>, String> {
+        let revision =
+            self.revision.saturating_sub(u32::from(matches!(state, ChangelistState::Submitted)));
         p4.print(&format!("{}#{revision}", self.depot)).map_err(|error| error.message)
     }
 
-    fn after(&self, p4: &P4, state: &State, place: &Place) -> Result<Vec<u8>, String> {
-        let revision = match (state, &place.local) {
-            (State::Open, Some(local)) => {
+    fn after(
+        &self,
+        p4: &P4,
+        state: &ChangelistState,
+        location: &FileLocation,
+    ) -> Result<Vec<u8>, String> {
+        let revision = match (state, &location.local) {
+            (ChangelistState::Open, Some(local)) => {
                 return on_disk(local).map_err(|e| format!("cannot read {}: {e}", local.display()));
             }
-            (State::Open, None) => return Err("`p4 where` cannot say where it is on disk".into()),
-            (State::Shelved(changelist), _) => format!("{}@={changelist}", self.depot),
-            (State::Submitted, _) => format!("{}#{}", self.depot, self.revision),
+            (ChangelistState::Open, None) => {
+                return Err("`p4 where` cannot say where it is on disk".into());
+            }
+            (ChangelistState::Shelved(changelist), _) => format!("{}@={changelist}", self.depot),
+            (ChangelistState::Submitted, _) => format!("{}#{}", self.depot, self.revision),
         };
         p4.print(&revision).map_err(|error| error.message)
     }
 }
 
-/// `places` runs parallel to `opened`. The two halves of a move become one renamed file.
-pub fn load(p4: &P4, state: &State, opened: &[Opened], places: &[Place]) -> Vec<FileChange> {
-    let source_of = |file: &Opened| {
+/// `locations` runs parallel to `opened`. The two halves of a move become one renamed file.
+pub fn load(
+    p4: &P4,
+    state: &ChangelistState,
+    opened: &[ChangelistFile],
+    locations: &[FileLocation],
+) -> Vec<FileChange> {
+    let source_of = |file: &ChangelistFile| {
         let depot = file.moved_from.as_ref()?;
         opened.iter().position(|other| other.depot == *depot && other.edit() == Edit::Deleted)
     };
     let sources: Vec<Option<usize>> = opened.iter().map(source_of).collect();
     let load_one = |n: usize| {
-        let (this, place) = (&opened[n], &places[n]);
+        let (this, location) = (&opened[n], &locations[n]);
         let mut file = FileChange {
-            old_path: sources[n].map(|source| places[source].path.clone()),
+            old_path: sources[n].map(|source| locations[source].path.clone()),
             edit: if sources[n].is_some() { Edit::Modified } else { this.edit() },
-            content: this.content(&place.path),
-            ..FileChange::from_texts(&place.path, None, None, Vec::new())
+            content: this.content(&location.path),
+            ..FileChange::from_texts(&location.path, None, None, Vec::new())
         };
         if file.content != Content::Binary {
             let earlier = &opened[sources[n].unwrap_or(n)];
             let old = (file.edit != Edit::Added).then(|| earlier.before(p4, state));
-            let new = (file.edit != Edit::Deleted).then(|| this.after(p4, state, place));
+            let new = (file.edit != Edit::Deleted).then(|| this.after(p4, state, location));
             match (old.transpose(), new.transpose()) {
                 (Ok(old), Ok(new)) => compare(&mut file, old, new),
                 (Err(reason), _) | (_, Err(reason)) => file.content = Content::Unreadable(reason),

@@ -13,9 +13,9 @@ use super::patch::Overlay;
 use crate::change::{Change, FileChange, Scope, ScopeKind};
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
-use files::{Opened, State};
-use program::{P4, Record};
-use workspace::{Place, Workspace};
+use files::{ChangelistFile, ChangelistState};
+use program::{P4, TaggedRecord};
+use workspace::{FileLocation, Workspace};
 
 const DEFAULT: &str = "default";
 /// A notice names this many files, and counts the rest.
@@ -61,18 +61,19 @@ pub fn change(changelist: &str, env: &Environment) -> Result<Change> {
     }
     let p4 = P4::find(env)?;
     let (state, opened, message) = contents(&p4, changelist)?;
-    let places: Vec<Place> = opened.par_iter().map(|file| Place::of(&p4, file)).collect();
-    let mut files = files::load(&p4, &state, &opened, &places);
+    let locations: Vec<FileLocation> =
+        opened.par_iter().map(|file| FileLocation::of(&p4, file)).collect();
+    let mut files = files::load(&p4, &state, &opened, &locations);
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    let workspace = Workspace::new(&p4, &places);
+    let workspace = Workspace::new(&p4, &locations);
     let notices = match state {
-        State::Open => notices(&p4, &workspace, &files),
-        State::Shelved(_) | State::Submitted => Vec::new(),
+        ChangelistState::Open => notices(&p4, &workspace, &files),
+        ChangelistState::Shelved(_) | ChangelistState::Submitted => Vec::new(),
     };
     let label = match state {
-        State::Open => format!("pending changelist {changelist}"),
-        State::Shelved(_) => format!("shelved changelist {changelist}"),
-        State::Submitted => format!("submitted changelist {changelist}"),
+        ChangelistState::Open => format!("pending changelist {changelist}"),
+        ChangelistState::Shelved(_) => format!("shelved changelist {changelist}"),
+        ChangelistState::Submitted => format!("submitted changelist {changelist}"),
     };
     Ok(Change {
         scope: Scope::new(ScopeKind::P4, label),
@@ -85,16 +86,19 @@ pub fn change(changelist: &str, env: &Environment) -> Result<Change> {
     })
 }
 
-fn contents(p4: &P4, changelist: &str) -> Result<(State, Vec<Opened>, Option<String>)> {
-    let open = || -> Result<Vec<Opened>> {
+fn contents(
+    p4: &P4,
+    changelist: &str,
+) -> Result<(ChangelistState, Vec<ChangelistFile>, Option<String>)> {
+    let open = || -> Result<Vec<ChangelistFile>> {
         let records = p4.records(&["opened", "-c", changelist])?;
-        Ok(records.iter().filter_map(|record| Opened::of(record, "")).collect())
+        Ok(records.iter().filter_map(|record| ChangelistFile::of(record, "")).collect())
     };
     if changelist == DEFAULT {
-        return Ok((State::Open, open()?, None));
+        return Ok((ChangelistState::Open, open()?, None));
     }
-    let listed = |record: &Record| -> Vec<Opened> {
-        (0_usize..).map_while(|n| Opened::of(record, &n.to_string())).collect()
+    let listed = |record: &TaggedRecord| -> Vec<ChangelistFile> {
+        (0_usize..).map_while(|n| ChangelistFile::of(record, &n.to_string())).collect()
     };
     let described = p4.records(&["describe", "-s", changelist])?.pop().ok_or_else(|| {
         Error::new("unknown_changelist", format!("there is no changelist {changelist}"))
@@ -102,24 +106,24 @@ fn contents(p4: &P4, changelist: &str) -> Result<(State, Vec<Opened>, Option<Str
     })?;
     let message = Some(described.text("desc")).filter(|text| !text.is_empty());
     if described.get("status") == Some("submitted") {
-        return Ok((State::Submitted, listed(&described), message));
+        return Ok((ChangelistState::Submitted, listed(&described), message));
     }
     // Someone who only wants to read a shelf may have no workspace at all.
     let open_here = open();
     if open_here.as_ref().is_ok_and(|files| !files.is_empty()) {
-        return Ok((State::Open, open_here?, message));
+        return Ok((ChangelistState::Open, open_here?, message));
     }
     let shelf = p4.records(&["describe", "-S", "-s", changelist])?.pop().unwrap_or_default();
     let shelved = listed(&shelf);
     if !shelved.is_empty() {
-        return Ok((State::Shelved(changelist.to_owned()), shelved, message));
+        return Ok((ChangelistState::Shelved(changelist.to_owned()), shelved, message));
     }
     if open_here?.len() < listed(&described).len() {
         let message = format!("the files of changelist {changelist} are open in another workspace");
         return Err(Error::new("changelist_elsewhere", message)
             .hint(format!("have them shelved there: `p4 shelve -c {changelist}`")));
     }
-    Ok((State::Open, Vec::new(), message))
+    Ok((ChangelistState::Open, Vec::new(), message))
 }
 
 /// Without `-n`, either command would change the workspace.

@@ -22,9 +22,9 @@ pub struct P4 {
 
 /// One tagged record. A list is flattened into numbered fields, such as `depotFile0`.
 #[derive(Default)]
-pub struct Record(BTreeMap<String, Value>);
+pub struct TaggedRecord(BTreeMap<String, Value>);
 
-impl Record {
+impl TaggedRecord {
     pub fn get(&self, field: &str) -> Option<&str> {
         self.0.get(field)?.as_str()
     }
@@ -48,11 +48,12 @@ impl P4 {
     }
 
     /// A command's records, without its warnings and any line that is not JSON.
-    pub fn records(&self, args: &[&str]) -> Result<Vec<Record>> {
+    pub fn records(&self, args: &[&str]) -> Result<Vec<TaggedRecord>> {
         let output = self.run(&["-ztag", "-Mj"], args)?;
         let stdout = String::from_utf8_lossy(&output.stdout);
-        let parsed = stdout.lines().filter_map(|line| serde_json::from_str(line).ok().map(Record));
-        let (messages, records): (Vec<Record>, Vec<Record>) =
+        let parsed =
+            stdout.lines().filter_map(|line| serde_json::from_str(line).ok().map(TaggedRecord));
+        let (messages, records): (Vec<TaggedRecord>, Vec<TaggedRecord>) =
             parsed.partition(|record| record.0.contains_key("severity"));
         if let Some(error) = messages.iter().find(|m| m.number("severity") >= Some(FAILED)) {
             let failure = failure(args, &error.text("data"));

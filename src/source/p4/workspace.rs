@@ -6,18 +6,18 @@ use std::sync::OnceLock;
 
 use percent_encoding::percent_decode_str;
 
-use super::files::Opened;
+use super::files::ChangelistFile;
 use super::program::P4;
 use crate::change::{ListedFile, Snapshot};
 
-pub struct Place {
+pub struct FileLocation {
     /// From the workspace's root, or from the depot's for a file that is not mapped.
     pub path: String,
     pub local: Option<PathBuf>,
 }
 
-impl Place {
-    pub fn of(p4: &P4, file: &Opened) -> Self {
+impl FileLocation {
+    pub fn of(p4: &P4, file: &ChangelistFile) -> Self {
         let records = p4.records(&["where", &file.depot]).unwrap_or_default();
         let mapped = records.iter().rfind(|record| record.get("unmap").is_none());
         let in_client =
@@ -48,12 +48,13 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(p4: &P4, places: &[Place]) -> Self {
-        let folders = places.iter().filter_map(|place| place.local.as_ref()?.parent()?.to_str());
+    pub fn new(p4: &P4, locations: &[FileLocation]) -> Self {
+        let folders =
+            locations.iter().filter_map(|location| location.local.as_ref()?.parent()?.to_str());
         let touched: BTreeSet<String> = folders.map(|folder| escaped(folder) + "/*").collect();
         Self {
             p4: p4.clone(),
-            root: places.iter().find_map(Place::root).map(Path::to_owned),
+            root: locations.iter().find_map(FileLocation::root).map(Path::to_owned),
             touched: touched.into_iter().collect(),
             is_synced_only: false,
             synced: OnceLock::new(),
@@ -88,7 +89,10 @@ impl Snapshot for Workspace {
         let is_synced =
             || self.list().binary_search_by(|entry| entry.path.as_str().cmp(path)).is_ok();
         let file = self.located(path).filter(|file| file.is_file())?;
-        (!self.is_synced_only || is_synced()).then(|| std::fs::read(file).ok())?
+        if self.is_synced_only && !is_synced() {
+            return None;
+        }
+        std::fs::read(file).ok()
     }
 
     fn list(&self) -> &[ListedFile] {
