@@ -1,14 +1,16 @@
-//! Runs a program that answers requests: in an empty folder, without other vendors' keys, and
-//! never for longer than its answer is wanted.
+//! Runs other programs, never for longer than they are wanted. One that answers requests runs in an
+//! empty folder, without other vendors' keys.
 
 use std::fs::Permissions;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::ControlFlow;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
@@ -17,7 +19,8 @@ use tempfile::TempDir;
 use super::{Failure, FailureKind, keys};
 use crate::environment::Environment;
 
-const LARGEST_OUTPUT: u64 = 32 << 20;
+/// A program that streams its answer prints a few hundred bytes for each token.
+const LARGEST_OUTPUT: u64 = 64 << 20;
 /// Git sets these for hooks, and they would lead a program back to the repository.
 const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_DIR",
@@ -29,16 +32,28 @@ const REPOSITORY_VARIABLES: &[&str] = &[
     "OLDPWD",
 ];
 
-static LEASHES: Mutex<Vec<Weak<CancelHandle>>> = Mutex::new(Vec::new());
+static HANDLES: Mutex<Vec<Weak<CancelHandle>>> = Mutex::new(Vec::new());
 static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// For just before this process exits: ends every program with the processes that it started,
 /// and lets no other start.
 pub fn stop_programs() {
     EXITING.store(true, Ordering::SeqCst);
-    for cancel in lock(&LEASHES).iter().filter_map(Weak::upgrade) {
-        cancel.cut();
+    for handle in lock(&HANDLES).iter().filter_map(Weak::upgrade) {
+        handle.cancel();
     }
+}
+
+/// Runs `command` for at most `limit`, then ends it with the processes that it started and gives
+/// `None`. What a command leaves running when it ends by itself is left alone.
+pub fn run_until(command: &mut Command, limit: Duration) -> io::Result<Option<ExitStatus>> {
+    let (handle, _guard) = CancelHandle::new();
+    let Some(mut child) = handle.spawn(command, None)? else { return Ok(None) };
+    let (sender, exited) = mpsc::channel();
+    std::thread::spawn(move || sender.send(child.wait()));
+    let Ok(status) = exited.recv_timeout(limit) else { return Ok(None) };
+    *lock(&handle.0) = ProcessState::Over;
+    status.map(Some)
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -47,56 +62,62 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Lets another thread end the program that a blocking call runs, or is about to run.
 #[derive(Default)]
-pub struct CancelHandle(Mutex<Held>);
+pub struct CancelHandle(Mutex<ProcessState>);
 
 #[derive(Default)]
-enum Held {
+enum ProcessState {
     #[default]
-    Nothing,
+    NotStarted,
     Running {
         group: Pid,
-        scratch: PathBuf,
+        scratch: Option<PathBuf>,
     },
-    Cut,
+    Over,
 }
 
 /// Cancels the call when dropped.
-pub struct Holder(Arc<CancelHandle>);
+pub struct CancelGuard(Arc<CancelHandle>);
 
-impl Drop for Holder {
+impl Drop for CancelGuard {
     fn drop(&mut self) {
-        self.0.cut();
+        self.0.cancel();
     }
 }
 
 impl CancelHandle {
-    pub fn new() -> (Arc<Self>, Holder) {
-        let cancel = Arc::new(Self::default());
-        let mut all = lock(&LEASHES);
+    pub fn new() -> (Arc<Self>, CancelGuard) {
+        let handle = Arc::new(Self::default());
+        let mut all = lock(&HANDLES);
         all.retain(|other| other.strong_count() > 0);
-        all.push(Arc::downgrade(&cancel));
-        (cancel.clone(), Holder(cancel))
+        all.push(Arc::downgrade(&handle));
+        (handle.clone(), CancelGuard(handle))
     }
 
-    fn spawn(&self, command: &mut Command, scratch: &Path) -> io::Result<Option<Child>> {
-        let mut held = lock(&self.0);
-        if matches!(*held, Held::Cut) || EXITING.load(Ordering::SeqCst) {
+    /// The program leads a process group of its own, so that one signal reaches all that it starts.
+    fn spawn(&self, command: &mut Command, scratch: Option<&Path>) -> io::Result<Option<Child>> {
+        let mut state = lock(&self.0);
+        if matches!(*state, ProcessState::Over) || EXITING.load(Ordering::SeqCst) {
             return Ok(None);
         }
         let child = command.process_group(0).spawn()?;
-        *held = Held::Running { group: Pid::from_child(&child), scratch: scratch.to_owned() };
+        let (group, scratch) = (Pid::from_child(&child), scratch.map(Path::to_owned));
+        *state = ProcessState::Running { group, scratch };
         Ok(Some(child))
     }
 
     /// Returns whether there was a program to end. This process may exit next, before the thread
     /// that owns the scratch folder can remove it, so that is done here.
-    fn cut(&self) -> bool {
-        let mut held = lock(&self.0);
-        let Held::Running { group, scratch } = std::mem::replace(&mut *held, Held::Cut) else {
+    fn cancel(&self) -> bool {
+        let mut state = lock(&self.0);
+        let ProcessState::Running { group, scratch } =
+            std::mem::replace(&mut *state, ProcessState::Over)
+        else {
             return false;
         };
         let _ = kill_process_group(group, Signal::KILL);
-        let _ = std::fs::remove_dir_all(scratch);
+        if let Some(scratch) = scratch {
+            let _ = std::fs::remove_dir_all(scratch);
+        }
         true
     }
 }
@@ -163,35 +184,77 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Writes a file beside the folder in which the program runs, so that that one stays empty.
-    pub fn file(&self, name: &str, content: &str) -> Result<PathBuf, Failure> {
-        let path = self.scratch.path().join(name);
-        std::fs::write(&path, content)
+    /// A private folder beside the one in which the program runs. It is removed after the run.
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    /// Writes a file below [`Self::scratch`], so that the program's own folder stays empty.
+    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf, Failure> {
+        let path = self.scratch().join(name);
+        std::fs::create_dir_all(path.parent().unwrap_or(&path))
+            .and_then(|()| std::fs::write(&path, content))
             .map_err(|error| self.program.cannot("write a file for", &error))?;
         Ok(path)
     }
 
-    pub fn finish(mut self, input: &str, cancel: &CancelHandle) -> Result<Output, Failure> {
+    pub fn finish(self, input: &str, cancel: &CancelHandle) -> Result<Output, Failure> {
+        let mut stdout = String::new();
+        let output = self.run(input, cancel, |pipe| {
+            stdout = read(pipe);
+            ControlFlow::Continue(())
+        })?;
+        Ok(Output { stdout, ..output })
+    }
+
+    /// Hands each line of JSON on stdout to `on_event` as it comes, and keeps none. `Break` ends the
+    /// program. Other lines are passed over, as programs mix warnings in.
+    pub fn follow(
+        self,
+        input: &str,
+        cancel: &CancelHandle,
+        on_event: impl FnMut(Value) -> ControlFlow<()>,
+    ) -> Result<Output, Failure> {
+        self.run(input, cancel, |pipe| {
+            let lines = BufReader::new(pipe.take(LARGEST_OUTPUT)).split(b'\n');
+            let parse = |line: Vec<u8>| serde_json::from_slice::<Value>(&line).ok();
+            lines.map_while(Result::ok).filter_map(parse).try_for_each(on_event)
+        })
+    }
+
+    fn run(
+        mut self,
+        input: &str,
+        cancel: &CancelHandle,
+        read_stdout: impl FnOnce(ChildStdout) -> ControlFlow<()>,
+    ) -> Result<Output, Failure> {
         let cannot = |error: io::Error| self.program.cannot("run", &error);
-        let started = cancel.spawn(&mut self.command, self.scratch.path()).map_err(cannot)?;
+        let started = cancel.spawn(&mut self.command, Some(self.scratch.path())).map_err(cannot)?;
         let mut child = started.ok_or_else(abandoned)?;
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         std::thread::scope(|scope| {
             // A program may answer without reading its input.
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
-            let readers = [scope.spawn(|| read(stdout)), scope.spawn(|| read(stderr))];
-            let status = child.wait();
-            // What it left running would hold the pipes open.
-            let ended_by_itself = cancel.cut();
-            let [stdout, stderr] = readers.map(|reader| reader.join().unwrap_or_default());
-            let output = Output { status: status.map_err(cannot)?, stdout, stderr };
-            ended_by_itself.then_some(output).ok_or_else(abandoned)
+            let stderr = scope.spawn(|| stderr.map(read).unwrap_or_default());
+            // What the program left running would hold the pipes open, so that is ended too.
+            let waiter = scope.spawn(|| (child.wait(), cancel.cancel()));
+            let stopped_early = stdout.is_some_and(|pipe| read_stdout(pipe).is_break());
+            if stopped_early {
+                cancel.cancel();
+            }
+            let (status, ended_by_itself) = waiter.join().map_err(|_| abandoned())?;
+            if !ended_by_itself && !stopped_early {
+                return Err(abandoned());
+            }
+            let stderr = stderr.join().unwrap_or_default();
+            Ok(Output { status: status.map_err(cannot)?, stdout: String::new(), stderr })
         })
     }
 }
 
-/// On the way out this never returns, or the review would go on to report a failure that is none.
+/// While this process is exiting it never returns, so that the review does not report the programs
+/// that we ended as failures.
 fn abandoned() -> Failure {
     while EXITING.load(Ordering::SeqCst) {
         std::thread::park();
@@ -205,17 +268,36 @@ pub struct Output {
     pub stderr: String,
 }
 
-impl Output {
-    /// The lines of stdout that are JSON; programs mix warnings in.
-    pub fn events(&self) -> Vec<Value> {
-        self.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
-    }
+fn read(pipe: impl Read) -> String {
+    let mut bytes = Vec::new();
+    let _ = pipe.take(LARGEST_OUTPUT).read_to_end(&mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
-fn read(pipe: Option<impl Read>) -> String {
-    let mut bytes = Vec::new();
-    if let Some(pipe) = pipe {
-        let _ = pipe.take(LARGEST_OUTPUT).read_to_end(&mut bytes);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn at_its_limit_a_command_ends_with_all_that_it_started() {
+        let (mut reader, writer) = io::pipe().unwrap();
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", "(sleep 60; echo alive) & wait"]).stdout(writer);
+        assert_eq!(run_until(&mut command, Duration::from_millis(300)).unwrap(), None);
+        drop(command);
+        // The pipe ends only when every process that holds it has ended.
+        assert_eq!(reader.read(&mut [0; 8]).unwrap(), 0);
     }
-    String::from_utf8_lossy(&bytes).into_owned()
+
+    #[test]
+    fn what_a_finished_command_started_goes_on() {
+        let ((stdin, mut go_on), (reader, stdout)) = (io::pipe().unwrap(), io::pipe().unwrap());
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", "exec 3<&0; (read -r word <&3; echo $word) & exit 4"]);
+        let status = run_until(command.stdin(stdin).stdout(stdout), Duration::from_secs(600));
+        assert_eq!(status.unwrap().unwrap().code(), Some(4));
+        drop(command);
+        go_on.write_all(b"alive\n").unwrap();
+        assert_eq!(read(reader), "alive\n");
+    }
 }

@@ -115,11 +115,11 @@ fn claude_runs_without_tools_and_expands_no_mention() {
     assert_confined(
         &repo,
         "claude",
-        &["--safe-mode", "--tools=", "--setting-sources=", "--json-schema"],
+        &["--safe-mode", "--tools=", "--setting-sources=user", "--json-schema"],
         "for-anthropic",
     );
     let message: Value = serde_json::from_str(&noted(&repo, "claude", "stdin")).unwrap();
-    let prompt = message["message"]["content"].as_str().unwrap();
+    let prompt = message["message"]["content"][0]["text"].as_str().unwrap();
     assert_eq!(message["client_composed"], true);
     assert!(
         prompt.contains("@property")
@@ -137,6 +137,8 @@ fn claude_can_fail_and_call_it_success() {
         ),
         (json!({"is_error": true, "result": "Prompt is too long"}), "context window"),
         (json!({"subtype": "error_during_execution", "errors": ["It broke."]}), "It broke."),
+        (json!({"is_error": true, "api_error": "max_output_tokens"}), "cut off"),
+        (json!({"is_error": true, "api_error": "usage_limit_reached"}), "usage limit"),
         (json!({"stop_reason": "max_tokens", "structured_output": clean()}), "cut off"),
     ] {
         let repo = repo_with("claude", &[]);
@@ -164,7 +166,7 @@ fn codex_runs_without_a_shell_and_its_last_message_is_the_answer() {
     assert_confined(
         &repo,
         "codex",
-        &["read-only", "--ignore-user-config", "features.shell_tool=false"],
+        &["read-only", "features.code_mode_host=false", "features.shell_tool=false"],
         "for-openai",
     );
     assert!(noted(&repo, "codex", "stdin").contains(BUG));
@@ -183,6 +185,25 @@ fn codex_fails_by_its_turn_or_by_using_a_tool() {
     assert!(incomplete(&repo, &[]).contains("quota"));
     install(&repo, "codex", &codex_turn("command_execution"), 0);
     assert!(incomplete(&repo, &[]).contains("used a tool"));
+}
+
+#[test]
+fn nothing_is_sent_while_a_programs_own_settings_cannot_be_read() {
+    for (name, file) in [("claude", ".claude/settings.json"), ("codex", ".codex/config.toml")] {
+        let repo = repo_with(name, &[]);
+        install(&repo, name, &[], 0);
+        repo.write(format!("../home/{file}"), "{ token = 'a-private-word'");
+        let printed = incomplete(&repo, &[]);
+        assert!(printed.contains(file) && !printed.contains("a-private-word"), "{printed}");
+        assert!(!repo.root.join(name).join("runs").exists());
+    }
+}
+
+#[test]
+fn a_program_that_lacks_a_safeguard_is_not_run_without_it() {
+    let repo = repo_with("codex", &[]);
+    repo.program("bin/codex", "echo 'Error: unknown configuration field `features.a`' >&2; exit 1");
+    assert!(incomplete(&repo, &[]).contains("cannot be run safely"));
 }
 
 #[test]
