@@ -2,15 +2,15 @@
 
 use std::io::{Read, Seek, SeekFrom};
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Workspace;
 use crate::model::Redactor;
+use crate::model::program::run_until;
 use crate::report::{CommandResult, Report};
 
 /// They are meant for health checks and smoke tests, and the report waits for them.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
-const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// Far more is read than is shown, so that a private key is whole when it is masked.
 const READ_BYTES: u64 = 64_000;
 const SHOWN_LINES: usize = 5;
@@ -42,7 +42,8 @@ fn run(
 ) -> std::io::Result<(Option<ExitStatus>, String)> {
     let mut log = tempfile::tempfile()?;
     let top = workspace.repository.as_ref().and_then(|repository| repository.work_dir());
-    let mut child = Command::new("sh")
+    let mut shell = Command::new("sh");
+    shell
         .args(["-c", command])
         .current_dir(top.unwrap_or(workspace.env.current_dir()))
         .env(
@@ -53,18 +54,8 @@ fn run(
         .env("REVIEW_HEAD", report.scope.head.as_deref().unwrap_or_default())
         .stdin(Stdio::null())
         .stdout(log.try_clone()?)
-        .stderr(log.try_clone()?)
-        .spawn()?;
-    let deadline = Instant::now() + TIME_LIMIT;
-    let mut status = child.try_wait()?;
-    while status.is_none() && Instant::now() < deadline {
-        std::thread::sleep(POLL_INTERVAL);
-        status = child.try_wait()?;
-    }
-    if status.is_none() {
-        child.kill()?;
-        child.wait()?;
-    }
+        .stderr(log.try_clone()?);
+    let status = run_until(&mut shell, TIME_LIMIT)?;
     let mut bytes = Vec::new();
     log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(READ_BYTES)))?;
     log.take(READ_BYTES).read_to_end(&mut bytes)?;
