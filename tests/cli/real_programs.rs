@@ -1,1 +1,0 @@
-//! The real `claude`, `codex` and `gemini` programs, against a mock on loopback.
