@@ -112,6 +112,23 @@ fn a_shelf_is_read_from_the_server() {
 }
 
 #[test]
+fn an_expanded_keyword_is_no_change() {
+    let p4 = Workspace::new();
+    let opened = [("a.py", "text+kx"), ("b.py", "ktext")].map(|(name, file_type)| {
+        p4.prints(&format!("print -q -k //depot/main/src/{name}#3"), "# $Id$ $Date$\n");
+        let on_disk = format!("# $Id: //depot/main/src/{name}#3 $ $Date: 2026/01/02 $\nnew = 1\n");
+        p4.0.write(format!("src/{name}"), on_disk);
+        let mut record = p4.opened(name, "edit");
+        record["type"] = json!(file_type);
+        record
+    });
+    p4.answers("opened -c default", &opened);
+    let report = p4.0.review(&["--p4", "default"], 0);
+    assert_eq!([&report["files"][0]["added"], &report["files"][1]["added"]], [1, 1]);
+    assert!(p4.0.model.sent().contains("$Id$ $Date$"));
+}
+
+#[test]
 fn a_file_that_cannot_be_fetched_fails_the_review() {
     let p4 = Workspace::new();
     p4.answers("opened -c default", &[p4.opened("a.py", "edit")]);
@@ -125,7 +142,8 @@ fn without_a_number_the_changelists_are_listed() {
     p4.answers("info", &[json!({"userName": "me", "clientName": "ws"})]);
     let pending = json!({"change": "12", "desc": "Average the items\n\nAt length.", "shelved": ""});
     p4.answers("changes -s pending -l -u me -c ws", &[pending]);
-    p4.answers("opened -c default", &[p4.opened("a.py", "edit")]);
+    let information = json!({"data": "Connected through a proxy.", "level": 0});
+    p4.answers("opened -c default", &[information, p4.opened("a.py", "edit")]);
     let listing = p4.0.run(&["--p4"]).exits(0).stdout;
     assert_eq!(listing, "default  1 open file\n12       Average the items (shelved)\n");
 }
@@ -133,7 +151,7 @@ fn without_a_number_the_changelists_are_listed() {
 #[test]
 fn what_cannot_be_reviewed_is_refused_with_the_next_step() {
     let p4 = Workspace::new();
-    let expired = json!({"data": "Your session has expired.", "severity": 3, "generic": 36});
+    let expired = json!({"data": "Your session has expired.", "severity": 3, "generic": 4});
     p4.answers("describe -s 5", &[expired]);
     assert!(p4.0.refused(&["--p4", "5"]).contains("p4 login"));
     p4.answers("describe -s 6", &[nothing_matched()]);

@@ -1,8 +1,10 @@
 //! Fetches both sides of each file and compares them, as p4's own diffs leave out added files.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use regex::bytes::Regex;
 
 use super::program::{P4, TaggedRecord};
 use super::workspace::FileLocation;
@@ -66,10 +68,17 @@ impl ChangelistFile {
         }
     }
 
+    /// The type is such as `text+kx`, or by its older name `ktext` or `kxtext`.
+    fn has_keywords(&self) -> bool {
+        let modifiers = self.file_type.split_once('+').map_or("", |(_, modifiers)| modifiers);
+        self.file_type.starts_with('k') || modifiers.contains('k')
+    }
+
     fn before(&self, p4: &P4, state: &ChangelistState) -> Result<Vec<u8>, String> {
         let revision =
             self.revision.saturating_sub(u32::from(matches!(state, ChangelistState::Submitted)));
-        p4.print(&format!("{}#{revision}", self.depot)).map_err(|error| error.message)
+        p4.print(&format!("{}#{revision}", self.depot), self.has_keywords())
+            .map_err(|error| error.message)
     }
 
     fn after(
@@ -88,7 +97,7 @@ impl ChangelistFile {
             (ChangelistState::Shelved(changelist), _) => format!("{}@={changelist}", self.depot),
             (ChangelistState::Submitted, _) => format!("{}#{}", self.depot, self.revision),
         };
-        p4.print(&revision).map_err(|error| error.message)
+        p4.print(&revision, self.has_keywords()).map_err(|error| error.message)
     }
 }
 
@@ -117,6 +126,10 @@ pub fn load(
             let old = (file.edit != Edit::Added).then(|| earlier.before(p4, state));
             let new = (file.edit != Edit::Deleted).then(|| this.after(p4, state, location));
             match (old.transpose(), new.transpose()) {
+                // A file on disk has them expanded, whatever `p4 print` is told.
+                (Ok(old), Ok(new)) if this.has_keywords() => {
+                    compare(&mut file, old.map(collapse_keywords), new.map(collapse_keywords));
+                }
                 (Ok(old), Ok(new)) => compare(&mut file, old, new),
                 (Err(reason), _) | (_, Err(reason)) => file.content = Content::Unreadable(reason),
             }
@@ -125,6 +138,16 @@ pub fn load(
     };
     let kept = (0..opened.len()).into_par_iter().filter(|n| !sources.contains(&Some(*n)));
     kept.map(load_one).collect()
+}
+
+/// Turns `$Id: //depot/a.c#3 $` back into `$Id$`, which is what the server stores.
+fn collapse_keywords(text: Vec<u8>) -> Vec<u8> {
+    static EXPANDED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let names = "Id|Header|Author|Change|File|Revision|Date(?:UTC|Time|TimeUTC|TimeTZ)?";
+        Regex::new(&format!(r"(?-u)\$({names}):[^$\n]*\$")).ok()
+    });
+    let Some(expanded) = EXPANDED.as_ref() else { return text };
+    expanded.replace_all(&text, b"$$${1}$$".as_slice()).into_owned()
 }
 
 fn compare(file: &mut FileChange, old: Option<Vec<u8>>, new: Option<Vec<u8>>) {
