@@ -1,8 +1,9 @@
 //! Which pull request `--pr` means.
 
-use super::server::{ForgeKind, Server, split_url};
+use super::server::{ForgeKind, Server, is_public_github, split_url};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::http;
 use crate::source::Remote;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,13 +34,13 @@ impl Address {
                 })?;
                 (kind, place, number)
             }
-            Err(_) => parse_url(text, &named).ok_or_else(|| {
+            Err(_) => parse_request_url(text, &named).ok_or_else(|| {
                 Error::new("pr_address", "--pr takes the number or the URL of a pull request")
                     .hint("such as 12, https://HOST/OWNER/NAME/pull/12 or https://HOST/GROUP/NAME/-/merge_requests/12")
             })?,
         };
         let is_there = |it: &Remote| {
-            ProjectLocation::of(&it.url, &named).is_some_and(|it| it.web == place.web)
+            ProjectLocation::of_remote(it, &named).is_some_and(|it| it.web == place.web)
         };
         let known = named.iter().find(|server| server.kind == kind && server.web == place.web);
         let unnamed = || Server::unnamed(kind, &place.web, remotes.iter().any(is_there), &named);
@@ -68,8 +69,9 @@ impl Address {
 
     /// Where its commits may be had: the project's own remotes, then mirrors on disk, then its URL.
     pub fn sources(&self, remotes: &[Remote]) -> Vec<String> {
-        let place =
-            |remote: &Remote| ProjectLocation::of(&remote.url, std::slice::from_ref(&self.server));
+        let place = |remote: &Remote| {
+            ProjectLocation::of_remote(remote, std::slice::from_ref(&self.server))
+        };
         let is_own = |remote: &&Remote| {
             place(remote).is_some_and(|it| it.project.eq_ignore_ascii_case(&self.project))
         };
@@ -85,27 +87,33 @@ impl Address {
 }
 
 impl ProjectLocation {
-    /// From a URL in any form that git takes. A path on disk has no place.
-    fn of(url: &str, named: &[Server]) -> Option<Self> {
-        let (web, path) = match split_url(url) {
-            Some((origin, path)) => {
-                // A server may live below a path, which is then no part of the project's.
-                let whole = format!("{origin}{path}");
-                let below = |it: &Server| {
-                    Some((
-                        it.web.clone(),
-                        whole.strip_prefix(&it.web)?.strip_prefix('/')?.to_owned(),
-                    ))
-                };
-                named.iter().find_map(below).unwrap_or((origin, path))
-            }
-            None => {
-                let (host, path) = split_ssh(url)?;
-                let host = host.trim_start_matches("ssh.").trim_start_matches("altssh.");
-                let server = named.iter().find(|it| it.host().split(':').next() == Some(host));
-                (server.map_or(format!("https://{host}"), |it| it.web.clone()), path.to_owned())
-            }
+    fn of_url(url: &str, named: &[Server]) -> Option<Self> {
+        let (origin, path) = split_url(url)?;
+        // A server may live below a path, which is then no part of the project's.
+        let whole = format!("{origin}{path}");
+        let below = |server: &Server| {
+            Some((server.web.clone(), whole.strip_prefix(&server.web)?.strip_prefix('/')?))
         };
+        let (web, path) = named.iter().find_map(below).unwrap_or((origin, &path));
+        Self::new(web, path)
+    }
+
+    /// `None` for a remote on disk.
+    fn of_remote(remote: &Remote, named: &[Server]) -> Option<Self> {
+        if split_url(&remote.url).is_some() {
+            return Self::of_url(&remote.url, named);
+        }
+        let (host, path) = remote.host_and_path()?;
+        // The names under which GitHub and GitLab offer SSH on port 443.
+        let host = host.trim_start_matches("ssh.").trim_start_matches("altssh.");
+        let is_there =
+            |it: &&Server| http::parse_url(&it.web).is_some_and(|it| it.host() == Some(host));
+        let web =
+            named.iter().find(is_there).map_or(format!("https://{host}"), |it| it.web.clone());
+        Self::new(web, &path)
+    }
+
+    fn new(web: String, path: &str) -> Option<Self> {
         let project = path.trim_matches('/').trim_end_matches(".git");
         let is_name = |part: &str| {
             !part.trim_matches('.').is_empty()
@@ -119,7 +127,7 @@ impl ProjectLocation {
         match named.iter().find(|server| server.web == self.web) {
             Some(server) => Some(server.kind),
             None if self.web.contains("gitlab") => Some(ForgeKind::GitLab),
-            None if self.web.contains("github") || self.web.ends_with(".ghe.com") => {
+            None if self.web.contains("github") || is_public_github(&self.web) => {
                 Some(ForgeKind::GitHub)
             }
             None => None,
@@ -127,17 +135,7 @@ impl ProjectLocation {
     }
 }
 
-/// The host and the path of `ssh://user@host:port/path` or `user@host:path`.
-fn split_ssh(url: &str) -> Option<(String, &str)> {
-    let (authority, path) = match url.split_once("://") {
-        Some((_, rest)) => rest.split_once('/')?,
-        None => url.split_once(':').filter(|(authority, _)| !authority.contains('/'))?,
-    };
-    let host = authority.rsplit('@').next()?.split(':').next()?;
-    (!host.is_empty()).then(|| (host.to_ascii_lowercase(), path))
-}
-
-fn parse_url(text: &str, named: &[Server]) -> Option<(ForgeKind, ProjectLocation, u64)> {
+fn parse_request_url(text: &str, named: &[Server]) -> Option<(ForgeKind, ProjectLocation, u64)> {
     let url = text.split(['#', '?']).next()?;
     let url = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
     let forms = [
@@ -148,7 +146,7 @@ fn parse_url(text: &str, named: &[Server]) -> Option<(ForgeKind, ProjectLocation
     forms.into_iter().find_map(|(pages, kind)| {
         let (project, rest) = url.rsplit_once(pages)?;
         let number = rest.split(['/', '.']).next()?.parse().ok()?;
-        Some((kind, ProjectLocation::of(project, named)?, number))
+        Some((kind, ProjectLocation::of_url(project, named)?, number))
     })
 }
 
@@ -158,19 +156,20 @@ fn own_project(
     named: &[Server],
     env: &Environment,
 ) -> Option<(ForgeKind, ProjectLocation)> {
-    let of_job = |name| Some((ForgeKind::GitLab, ProjectLocation::of(env.var(name)?, named)?));
-    let of_url = |url: &str| {
-        ProjectLocation::of(url, named).and_then(|place| Some((place.kind(named)?, place)))
-    };
+    let of_job = |name| Some((ForgeKind::GitLab, ProjectLocation::of_url(env.var(name)?, named)?));
+    let with_kind = |project: ProjectLocation| Some((project.kind(named)?, project));
     let of_workflow = || {
         let web =
             env.var("GITHUB_SERVER_URL").unwrap_or("https://github.com").trim_end_matches('/');
-        of_url(&format!("{web}/{}", env.var("GITHUB_REPOSITORY")?))
+        let url = format!("{web}/{}", env.var("GITHUB_REPOSITORY")?);
+        with_kind(ProjectLocation::of_url(&url, named)?)
     };
     let mut remotes: Vec<&Remote> = remotes.iter().collect();
     remotes.sort_by_key(|remote| (remote.name != "upstream", remote.name != "origin"));
     of_job("CI_MERGE_REQUEST_PROJECT_URL")
-        .or_else(|| remotes.iter().find_map(|remote| of_url(&remote.url)))
+        .or_else(|| {
+            remotes.iter().find_map(|remote| with_kind(ProjectLocation::of_remote(remote, named)?))
+        })
         .or_else(of_workflow)
         .or_else(|| of_job("CI_PROJECT_URL"))
 }
@@ -271,6 +270,9 @@ mod tests {
         assert_eq!(token("http://code.test/o/r/pull/1", &[], &[("GH_HOST", "code.test")]), "");
         assert_eq!(token("https://github.com@code.test/o/r/pull/1", &[], &[]), "");
         assert_eq!(token("https://github.com.code.test/o/r/pull/1", &[], &[]), "");
+        assert_eq!(token("https://code.test/a.ghe.com/r/pull/1", &[], &[]), "");
+        assert_eq!(token(own, &["ssh://code.test@other.test/o/r"], &[]), "");
+        assert_eq!(token(own, &["./code.test:o/r"], &[]), "");
         assert_eq!(token(lab, &[], &[]), "lab");
         assert_eq!(token(own_lab, &[], &[]), "");
         assert_eq!(token(own_lab, &[], &[("CI_API_V4_URL", "https://code.test/api/v4")]), "lab");

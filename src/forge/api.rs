@@ -4,12 +4,12 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 use ureq::Agent;
-use ureq::http::{HeaderMap, Request, Response};
+use ureq::http::{HeaderMap, Request, Response, Uri};
 
-use super::server::{ForgeKind, Server, split_url};
+use super::server::{ForgeKind, Server};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::model::{Endpoint, retry_after};
+use crate::http::{self, retry_after};
 
 /// The code of an error for content that the forge understood and would not take.
 pub const REFUSED: &str = "forge_refused";
@@ -25,6 +25,8 @@ pub type Say = Box<dyn Fn(&str) + Send + Sync>;
 
 pub struct Api {
     agent: Agent,
+    /// The root of the API.
+    url: Uri,
     server: Server,
     token: Option<String>,
     say: Say,
@@ -37,19 +39,12 @@ pub fn text(value: &Value) -> String {
 
 impl Api {
     pub fn new(server: &Server, env: &Environment, say: Say) -> Result<Self> {
-        let endpoint = Endpoint::new(&server.api, env).map_err(|error| match error.code {
-            "bad_base_url" => {
-                Error::new("forge_url", "the forge's API address is not an http or https URL")
-                    .hint("check GITHUB_API_URL, GH_HOST, CI_API_V4_URL and GITLAB_HOST")
-            }
-            _ => error,
+        let url = http::parse_url(&server.api).ok_or_else(|| {
+            Error::new("forge_url", "the forge's API address is not an http or https URL")
+                .hint("check GITHUB_API_URL, GH_HOST, CI_API_V4_URL and GITLAB_HOST")
         })?;
-        Ok(Self {
-            agent: endpoint.into_agent(),
-            server: server.clone(),
-            token: server.token(env),
-            say,
-        })
+        let agent = http::agent(&url, env)?;
+        Ok(Self { agent, url, server: server.clone(), token: server.token(env), say })
     }
 
     pub fn require_token(&self) -> Result<()> {
@@ -76,10 +71,12 @@ impl Api {
                 return Err(self.failed("did not answer with a list"));
             };
             items.extend(page);
-            let origin = |url: &str| split_url(url).map(|(origin, _)| origin);
+            let is_ours = |link: &str| {
+                http::parse_url(link).is_some_and(|it| http::same_origin(&it, &self.url))
+            };
             url = match (number(&head.headers, "x-next-page"), next_link(&head.headers)) {
                 (Some(page), _) => format!("{first}&page={page}"),
-                (None, Some(link)) if origin(link) == origin(&first) => link.to_owned(),
+                (None, Some(link)) if is_ours(link) => link.to_owned(),
                 (None, Some(_)) => return Err(self.failed("put the next page on another host")),
                 (None, None) => return Ok(items),
             };

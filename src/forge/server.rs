@@ -4,9 +4,8 @@
 
 use std::process::{Command, Stdio};
 
-use ureq::http::Uri;
-
 use crate::environment::Environment;
+use crate::http;
 use crate::model::{GITHUB_TOKENS, GITLAB_TOKENS};
 
 const GITHUB: &str = "https://github.com";
@@ -50,7 +49,8 @@ impl Server {
         named
     }
 
-    /// An API named alone stands for its own host, and for the public service as a proxy would.
+    /// If only the API is named, it serves URLs on its own host, and those of the public service,
+    /// for which it may be a proxy.
     fn of_ci(kind: ForgeKind, web: Option<String>, api: Option<String>) -> Vec<Self> {
         let Some(api) = api else { return web.iter().map(|web| Self::at(kind, web)).collect() };
         let own_host = api.trim_end_matches("/api/v3").trim_end_matches("/api/v4");
@@ -63,9 +63,9 @@ impl Server {
     pub fn unnamed(kind: ForgeKind, web: &str, is_remote: bool, named: &[Self]) -> Self {
         let mut server = Self::at(kind, web);
         let is_public = is_public_github(web) || web == GITLAB;
-        let is_private = web.starts_with("https://") || is_loopback(web);
+        let is_secure = web.starts_with("https://") || is_loopback(web);
         let is_taken = |other: &Self| other.tokens.iter().any(|name| server.tokens.contains(name));
-        if !(is_public || is_remote && is_private) || named.iter().any(is_taken) {
+        if !(is_public || is_remote && is_secure) || named.iter().any(is_taken) {
             server.tokens = &[];
         }
         server
@@ -88,8 +88,9 @@ impl Server {
     }
 
     /// The host, with its port if it has one.
-    pub fn host(&self) -> &str {
-        self.web.split('/').nth(2).unwrap_or_default()
+    pub fn host(&self) -> String {
+        let url = http::parse_url(&self.web);
+        url.and_then(|url| Some(url.authority()?.to_string())).unwrap_or_default()
     }
 
     pub fn token(&self, env: &Environment) -> Option<String> {
@@ -104,7 +105,7 @@ impl Server {
         let mut gh = Command::new(env.find_program("gh")?);
         // Given these variables, `gh` answers with them for any host at all.
         gh.env_clear().envs(env.vars().filter(|(name, _)| !GITHUB_TOKENS.contains(name)));
-        gh.args(["auth", "token", "--hostname", self.host()]).stdin(Stdio::null());
+        gh.args(["auth", "token", "--hostname", &self.host()]).stdin(Stdio::null());
         let output = gh.output().ok().filter(|output| output.status.success())?;
         Some(String::from_utf8(output.stdout).ok()?.trim().to_owned()).filter(|it| !it.is_empty())
     }
@@ -129,30 +130,33 @@ impl Server {
     }
 }
 
-fn is_public_github(web: &str) -> bool {
+/// github.com, or a company's own part of it at `NAME.ghe.com`.
+pub fn is_public_github(web: &str) -> bool {
+    let host = http::parse_url(web).and_then(|url| url.host().map(str::to_owned));
     web == GITHUB
-        || web.starts_with("https://") && web.ends_with(".ghe.com") && web.matches('/').count() == 2
+        || host.is_some_and(|host| host.ends_with(".ghe.com") && web == format!("https://{host}"))
 }
 
 fn is_loopback(url: &str) -> bool {
-    url.parse::<Uri>()
-        .is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))
+    http::parse_url(url).is_some_and(|url| http::is_loopback(&url))
 }
 
 /// A URL from a variable, which may hold a bare host.
 fn root_url(value: &str) -> String {
     let value = value.trim().trim_end_matches('/');
-    let url = match value.contains("://") {
-        true => value.to_owned(),
-        false if is_loopback(&format!("http://{value}")) => format!("http://{value}"),
-        false => format!("https://{value}"),
+    let url = if value.contains("://") {
+        value.to_owned()
+    } else if is_loopback(&format!("http://{value}")) {
+        format!("http://{value}")
+    } else {
+        format!("https://{value}")
     };
     split_url(&url).map_or(url, |(origin, path)| origin + path.trim_end_matches('/'))
 }
 
 /// The origin of an HTTP URL, in one spelling and without credentials, and its path.
 pub fn split_url(url: &str) -> Option<(String, String)> {
-    let uri: Uri = url.parse().ok()?;
+    let uri = http::parse_url(url)?;
     let host = uri.host()?.to_ascii_lowercase();
     let origin = match (uri.scheme_str()?, uri.port_u16()) {
         (_, None) if matches!(host.trim_start_matches("www."), "github.com" | "gitlab.com") => {
