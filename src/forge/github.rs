@@ -1,15 +1,16 @@
 //! GitHub and GitHub Enterprise.
 //!
 //! The summary is the body of our first review, and is edited in place. A later review is made
-//! only to bring new comments or another verdict.
+//! only to bring new comments or another verdict. Where GitHub takes no review, as while the user
+//! has an unsubmitted one, the summary is a comment in the conversation instead.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
-use super::api::{Api, text};
-use super::discussion::{Comment, Thread};
+use super::api::{Api, REFUSED, text};
+use super::discussion::{Comment, Thread, says_wont_fix};
 use super::draft::{self, Commented, InlineComment, ReviewVerdict};
 use super::marker::Marker;
 use super::{Address, Discussion, Draft, Forge, Issue, Published, PullRequest};
@@ -34,6 +35,15 @@ pub struct GitHub {
     account: OnceLock<Option<String>>,
 }
 
+/// The summary that an earlier run posted.
+struct PostedSummary {
+    marker: Marker,
+    /// The method and the path of the request that edits it.
+    edit: (&'static str, String),
+    /// Its place on the pull request's page.
+    anchor: String,
+}
+
 impl GitHub {
     pub fn new(api: Api, address: &Address, env: &Environment) -> Self {
         let (project, number) = (address.project.clone(), address.number);
@@ -48,6 +58,10 @@ impl GitHub {
 
     fn path(&self, rest: &str) -> String {
         format!("/repos/{}/pulls/{}{rest}", self.project, self.number)
+    }
+
+    fn conversation_path(&self) -> String {
+        format!("/repos/{}/issues/{}/comments", self.project, self.number)
     }
 
     /// An app's token, such as a workflow's, may not ask `/user`.
@@ -88,6 +102,25 @@ impl GitHub {
         Ok(threads.into_values().collect())
     }
 
+    /// To a workflow's token, a member who keeps the membership private looks like any contributor.
+    /// Asking costs a request, so it is done only for those who said "won't fix".
+    fn mark_private_maintainers(&self, threads: &mut [Thread]) {
+        let mut known = BTreeMap::new();
+        let replies = threads.iter_mut().flat_map(|thread| thread.comments.iter_mut().skip(1));
+        for reply in replies.filter(|it| !it.by_maintainer && says_wont_fix(&it.body)) {
+            let ask = || self.may_push(&reply.author);
+            reply.by_maintainer = *known.entry(reply.author.clone()).or_insert_with(ask);
+        }
+    }
+
+    fn may_push(&self, login: &str) -> bool {
+        let answer =
+            self.api.get(&format!("/repos/{}/collaborators/{login}/permission", self.project));
+        answer.is_ok_and(|it| {
+            matches!(it["permission"].as_str(), Some("admin" | "maintain" | "write"))
+        })
+    }
+
     /// Only GraphQL knows this. It writes a bot's name without `[bot]`.
     fn mark_resolved(&self, threads: &mut [Thread]) -> Result<()> {
         let (owner, name) = self.project.split_once('/').unwrap_or_default();
@@ -117,10 +150,31 @@ impl GitHub {
         }
     }
 
-    /// Our reviews so far, oldest first.
-    fn our_reviews(&self) -> Result<Vec<(Marker, Value)>> {
-        let reviews = self.api.list(&self.path("/reviews"))?.into_iter();
-        Ok(reviews.filter_map(|review| Some((self.comment(&review).marker()?, review))).collect())
+    fn posted_summary(&self, our_reviews: &[&Value]) -> Result<Option<PostedSummary>> {
+        let marker = |item: &Value| {
+            self.comment(item).marker().filter(|marker| matches!(marker, Marker::Summary { .. }))
+        };
+        let in_review = our_reviews.iter().find_map(|review| {
+            let id = &review["id"];
+            let edit = ("PUT", self.path(&format!("/reviews/{id}")));
+            Some(PostedSummary {
+                marker: marker(review)?,
+                edit,
+                anchor: format!("pullrequestreview-{id}"),
+            })
+        });
+        if in_review.is_some() {
+            return Ok(in_review);
+        }
+        Ok(self.api.list(&self.conversation_path())?.iter().find_map(|comment| {
+            let id = &comment["id"];
+            let edit = ("PATCH", format!("/repos/{}/issues/comments/{id}", self.project));
+            Some(PostedSummary {
+                marker: marker(comment)?,
+                edit,
+                anchor: format!("issuecomment-{id}"),
+            })
+        }))
     }
 
     /// GitHub refuses a whole review for one part of it and does not say which, so the verdict and
@@ -146,14 +200,14 @@ impl GitHub {
             self.api.send("POST", &self.path("/reviews"), &review).map(|_| (verdict, comments))
         };
         let (has_verdict, has_comments) = (verdict != ReviewVerdict::Comment, !comments.is_empty());
-        let retreats = [
+        let fallbacks = [
             (has_verdict, ReviewVerdict::Comment, comments),
             (has_comments, verdict, &[]),
             (has_verdict && has_comments, ReviewVerdict::Comment, &[]),
         ];
         let mut result = send(verdict, comments);
-        for (differs, verdict, comments) in retreats {
-            if differs && result.as_ref().is_err_and(|error| error.code == super::api::REFUSED) {
+        for (differs, verdict, comments) in fallbacks {
+            if differs && result.as_ref().is_err_and(|error| error.code == REFUSED) {
                 result = send(verdict, comments);
             }
         }
@@ -191,10 +245,13 @@ impl Forge for GitHub {
     }
 
     fn discussion(&self) -> Result<Discussion> {
-        let mut general =
-            self.api.list(&format!("/repos/{}/issues/{}/comments", self.project, self.number))?;
-        general.extend(self.api.list(&self.path("/reviews"))?);
+        let mut general = self.api.list(&self.conversation_path())?;
+        // An unsubmitted review is private, and what reviewers read can come back in a comment.
+        general.extend(
+            self.api.list(&self.path("/reviews"))?.into_iter().filter(|it| !is_unsubmitted(it)),
+        );
         let mut on_code = self.threads_on_code()?;
+        self.mark_private_maintainers(&mut on_code);
         let mut notices = Vec::new();
         if !on_code.is_empty()
             && self.api.require_token().is_ok()
@@ -219,10 +276,11 @@ impl Forge for GitHub {
         })?;
         let (old, comments) =
             draft.comments(&Discussion { threads: self.threads_on_code()?, notices: Vec::new() });
-        let reviews = self.our_reviews()?;
-        let first = reviews.iter().find(|(marker, _)| matches!(marker, Marker::Summary { .. }));
-        let standing =
-            reviews.iter().map(|(_, review)| review).rfind(|it| it["state"] != "COMMENTED");
+        let reviews = self.api.list(&self.path("/reviews"))?;
+        let is_ours = |it: &&Value| !is_unsubmitted(it) && self.comment(it).marker().is_some();
+        let ours: Vec<&Value> = reviews.iter().filter(is_ours).collect();
+        let earlier = self.posted_summary(&ours)?;
+        let standing = ours.iter().copied().rfind(|it| it["state"] != "COMMENTED");
         let held = match standing.and_then(|review| review["state"].as_str()) {
             Some("APPROVED") => ReviewVerdict::Approve,
             Some("CHANGES_REQUESTED") => ReviewVerdict::RequestChanges,
@@ -240,45 +298,67 @@ impl Forge for GitHub {
             commented.extend(new.iter().map(|it| it.finding.id.as_str()));
             draft.summary(&commented, verdict == ReviewVerdict::Approve)
         };
-        let body = |verdict, new: &[InlineComment]| match first {
+        let body = |verdict, new: &[InlineComment]| match &earlier {
             None => Some(summary(verdict, new)),
-            Some((_, first)) => {
-                (verdict != ReviewVerdict::Comment || !new.is_empty()).then(|| update(first))
+            Some(earlier) => {
+                (verdict != ReviewVerdict::Comment || !new.is_empty()).then(|| update(earlier))
             }
         };
-        let (given, placed) = self.submit(&request.head, verdict, &comments, body)?;
-        let kept = first.and_then(|(marker, _)| draft.yields_to(marker));
-        if let (Some((_, first)), None) = (first, &kept) {
-            let body = json!({"body": summary(wanted, placed)});
-            self.api.send("PUT", &self.path(&format!("/reviews/{}", first["id"])), &body)?;
+        let submitted = match self.submit(&request.head, verdict, &comments, body) {
+            Err(error) if error.code == REFUSED => None,
+            result => Some(result?),
+        };
+        let (given, placed) = submitted.unwrap_or((ReviewVerdict::Comment, &[]));
+        let kept = earlier.as_ref().and_then(|earlier| draft.yields_to(&earlier.marker));
+        if let Some(PostedSummary { edit: (method, path), .. }) = &earlier {
+            if kept.is_none() {
+                self.api.send(method, path, &json!({"body": summary(wanted, placed)}))?;
+            }
+        } else if submitted.is_none() {
+            self.api.send(
+                "POST",
+                &self.conversation_path(),
+                &json!({"body": summary(given, placed)}),
+            )?;
         }
 
         let mut notices = Vec::from_iter(kept);
-        if given != verdict {
-            notices.push(Notice::new(
-                "post",
-                "GitHub refused the verdict, so the review is a comment",
-            ));
-        }
-        if placed.len() < comments.len() {
-            notices.push(Notice::new(
-                "post",
-                "GitHub refused the inline comments, so they are in the summary",
-            ));
+        let mut say = |message: &str| notices.push(Notice::new("post", message));
+        let (lost_verdict, lost_comments) = (given != verdict, placed.len() < comments.len());
+        let has_draft =
+            reviews.iter().any(|it| is_unsubmitted(it) && it["user"]["login"] == account);
+        if has_draft && (lost_verdict || lost_comments) {
+            say(
+                "GitHub takes no review while you have an unsubmitted one, so the findings are in \
+                 the summary; submit or discard yours and post again for comments on the code",
+            );
+        } else {
+            if lost_verdict {
+                say("GitHub refused the verdict, so the review is a comment");
+            }
+            if lost_comments {
+                say("GitHub refused the inline comments, so they are in the summary");
+            }
         }
         let is_stale = match held {
             ReviewVerdict::Approve => wanted != held,
             ReviewVerdict::RequestChanges => wanted != held && draft.is_conclusive(),
             ReviewVerdict::Comment => false,
         };
-        let stale = standing.filter(|_| is_stale && given == ReviewVerdict::Comment);
-        notices.extend(stale.and_then(|review| self.withdraw(review)));
+        if is_stale && given == ReviewVerdict::Comment {
+            notices.extend(standing.and_then(|review| self.withdraw(review)));
+        }
         Ok(Published { new_comments: placed.len(), notices })
     }
 }
 
-fn update(first: &Value) -> String {
-    let link = format!("See [the summary](#pullrequestreview-{}).", first["id"]);
+/// GitHub shows such a review to its author alone.
+fn is_unsubmitted(review: &Value) -> bool {
+    review["state"] == "PENDING"
+}
+
+fn update(summary: &PostedSummary) -> String {
+    let link = format!("See [the summary](#{}).", summary.anchor);
     draft::body(&Marker::Update, vec![format!("Reviewed again. {link}")])
 }
 

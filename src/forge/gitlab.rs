@@ -1,7 +1,8 @@
 //! GitLab.
 //!
-//! Each comment is a thread of its own, and the summary is a note that is edited in place. Its REST
-//! API has no call for requesting changes: the open threads do that.
+//! Each comment is a thread of its own, and the summary is a note that is edited in place. Open
+//! threads stand in for a request for changes: the only REST call that makes one would also publish
+//! the user's own draft comments.
 
 use std::sync::OnceLock;
 

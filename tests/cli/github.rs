@@ -160,6 +160,61 @@ fn only_a_maintainer_can_say_wont_fix() {
 }
 
 #[test]
+fn a_member_whom_the_token_sees_as_a_stranger_can_say_wont_fix() {
+    let (repo, server) = with_bug();
+    repo.review(POST, 1);
+    server.state().forge.writers.push("ada");
+    server.state().forge.add_comment(
+        "ada",
+        "NONE",
+        json!({"in_reply_to_id": 0, "body": "wontfix"}),
+    );
+    assert_eq!(repo.review(&["--pr", "7"], 0)["filtered"]["dismissed"], 1);
+}
+
+fn start_own_review(server: &Server<GitHub>) -> Value {
+    let forge = &mut server.state().forge;
+    let (id, user) = (forge.reviews.len(), json!({"login": forge.account}));
+    forge
+        .reviews
+        .push(json!({"id": id, "user": user, "state": "PENDING", "body": "Half a thought"}));
+    forge.reviews[id].clone()
+}
+
+#[test]
+fn beside_an_unsubmitted_review_the_findings_go_in_the_conversation() {
+    let (repo, server) = with_bug();
+    let own = start_own_review(&server);
+    let summary = || {
+        let [only] = server.state().forge.conversation.clone().try_into().unwrap();
+        only["body"].as_str().unwrap().to_owned()
+    };
+    assert!(repo.run(POST).exits(1).stderr.contains("unsubmitted"));
+    assert!(!repo.model.sent().contains("Half a thought"));
+    repo.review(POST, 1);
+    assert!(summary().contains(BUG));
+    assert_eq!(server.state().forge.reviews, [own]);
+
+    server.state().forge.reviews.clear();
+    repo.review(POST, 1);
+    assert_eq!(server.state().forge.states(), ["CHANGES_REQUESTED"]);
+    assert_eq!(server.state().forge.comments.len(), 1);
+    assert!(!summary().contains(BUG));
+}
+
+#[test]
+fn beside_an_unsubmitted_review_an_earlier_summary_takes_the_new_findings() {
+    let (repo, server) = with_bug();
+    repo.review(POST, 1);
+    start_own_review(&server);
+    push(&repo, &server, &[("limits.py", "limit = 4\n")]);
+    repo.model.flags("limits.py", "limit = 4", json!({"title": "A second fault"}));
+    repo.review(POST, 1);
+    assert!(summary(&server).contains("limit = 4"));
+    assert!(server.state().forge.conversation.is_empty());
+}
+
+#[test]
 fn a_marker_counts_only_in_our_own_comment() {
     let (repo, server) = with_bug();
     repo.review(POST, 1);

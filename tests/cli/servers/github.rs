@@ -13,6 +13,8 @@ pub struct GitHub {
     /// With `resolved` besides GitHub's own fields.
     pub comments: Vec<Value>,
     pub conversation: Vec<Value>,
+    /// Those who may push, whether or not their comments show it.
+    pub writers: Vec<&'static str>,
 }
 
 impl GitHub {
@@ -51,6 +53,9 @@ impl GitHub {
     }
 
     fn review(&mut self, review: &Value) -> Answer {
+        if self.states().contains(&"PENDING".to_owned()) {
+            return Answer::error(422, "User can only have one pending review per pull request");
+        }
         let comments = review["comments"].as_array().cloned().unwrap_or_default();
         let state = match review["event"].as_str() {
             Some("APPROVE") => "APPROVED",
@@ -125,6 +130,20 @@ impl Rules for GitHub {
             ("GET", ["user"]) => Answer::new(200, json!({"login": self.account})),
             ("POST", ["api", "graphql"]) => Answer::new(200, self.graphql(&call.body)),
             ("POST", ["pulls", "7", "reviews"]) => self.review(&call.body),
+            ("GET", ["collaborators", login, "permission"]) => {
+                let may_push = self.writers.iter().any(|writer| writer == login);
+                Answer::new(200, json!({"permission": if may_push { "write" } else { "read" }}))
+            }
+            ("POST", ["issues", "7", "comments"]) => {
+                let (id, user) = (self.conversation.len(), json!({"login": self.account}));
+                self.conversation.push(json!({"id": id, "user": user, "body": call.body["body"]}));
+                Answer::new(201, self.conversation[id].clone())
+            }
+            ("PATCH", ["issues", "comments", id]) => {
+                let comment = &mut self.conversation[id.parse::<usize>().unwrap()];
+                comment["body"] = call.body["body"].clone();
+                Answer::new(200, comment.clone())
+            }
             ("PUT", ["pulls", "7", "reviews", id, rest @ ..]) => {
                 let review = &mut self.reviews[id.parse::<usize>().unwrap()];
                 match rest {
