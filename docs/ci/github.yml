@@ -3,6 +3,10 @@
 name: Review
 
 on:
+  # A pull request can read the default branch's cache, but what it saves serves only itself. So the
+  # program is built there, once for each REVIEW_COMMIT. Name your default branch.
+  push:
+    branches: [main]
   pull_request:
     types: [opened, synchronize, reopened, ready_for_review]
   # A fork's own runs get no secrets, so a maintainer starts its review:
@@ -21,12 +25,12 @@ permissions:
 
 # Two runs at once could both post the same comment.
 concurrency:
-  group: review-${{ github.event.pull_request.number || inputs.number }}
+  group: review-${{ github.event.pull_request.number || inputs.number || 'program' }}
 
 jobs:
   review:
     if: >-
-      github.event_name == 'workflow_dispatch' ||
+      github.event_name != 'pull_request' ||
       (github.event.pull_request.head.repo.full_name == github.repository &&
       !github.event.pull_request.draft && github.actor != 'dependabot[bot]')
     runs-on: ubuntu-latest
@@ -38,7 +42,7 @@ jobs:
         uses: actions/cache/restore@v5
         with:
           path: ~/.cargo/bin/git-review
-          key: git-review-program-${{ runner.os }}-${{ vars.REVIEW_COMMIT }}
+          key: git-review-program-${{ runner.os }}-${{ runner.arch }}-${{ vars.REVIEW_COMMIT }}
       - name: Install git review
         if: steps.program.outputs.cache-hit != 'true'
         env:
@@ -52,17 +56,20 @@ jobs:
           key: ${{ steps.program.outputs.cache-primary-key }}
 
       # The base, with its history. The pull request is read from git's objects, and never run.
-      - uses: actions/checkout@v6
+      - if: env.NUMBER
+        uses: actions/checkout@v6
         with:
           ref: ${{ github.base_ref }}
           fetch-depth: 0
       - id: memory
+        if: env.NUMBER
         uses: actions/cache/restore@v5
         with:
           path: .git/git-review
           key: git-review-pr-${{ env.NUMBER }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: git-review-pr-${{ env.NUMBER }}-
       - name: Review
+        if: env.NUMBER
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           GITHUB_TOKEN: ${{ github.token }}
