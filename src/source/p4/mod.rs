@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::patch::Overlay;
-use crate::change::{Change, FileChange, Scope, ScopeKind};
+use crate::change::{Change, FileChange, Scope, ScopeKind, some_of};
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
 use files::{ChangelistFile, ChangelistState};
@@ -135,10 +135,7 @@ fn notices(p4: &P4, workspace: &Workspace, files: &[FileChange]) -> Vec<Notice> 
         };
         let named = records.iter().filter_map(|r| r.get("clientFile").or(r.get("depotFile")));
         let paths: BTreeSet<&str> = named.map(|path| workspace.shortened(path)).collect();
-        let mut list = paths.iter().take(NAMED_FILES).copied().collect::<Vec<_>>().join(", ");
-        if paths.len() > NAMED_FILES {
-            list += &format!(" and {} more", paths.len() - NAMED_FILES);
-        }
+        let list = some_of(&Vec::from_iter(&paths), NAMED_FILES);
         (!paths.is_empty()).then(|| Notice::new(code, words(list)))
     };
     if files.is_empty() {
