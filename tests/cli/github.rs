@@ -347,3 +347,11 @@ fn a_run_without_a_model_leaves_a_models_concerns_in_the_summary() {
     assert!(output.stderr.contains("summary is unchanged"), "{}", output.stderr);
     assert_eq!(summary(&server), before);
 }
+
+#[test]
+#[ignore = "needs actionlint"]
+fn the_example_workflow_is_valid() {
+    let workflow = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/ci/github.yml");
+    let output = std::process::Command::new("actionlint").arg(workflow).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}

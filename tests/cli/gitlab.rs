@@ -134,3 +134,17 @@ fn a_run_without_a_model_changes_no_note_of_a_model() {
     repo.review(&[POST, &["--no-model"]].concat(), 0);
     assert_eq!(first_notes(&server), before);
 }
+
+#[test]
+#[ignore = "needs check-jsonschema"]
+fn the_example_pipeline_is_valid() {
+    // The checker reads one YAML document a file, and the inputs are a document of their own.
+    let (inputs, job) = include_str!("../../docs/ci/gitlab.yml").split_once("\n---\n").unwrap();
+    let repo = Repo::new();
+    repo.write("inputs.yml", inputs);
+    repo.write("job.yml", job);
+    let mut check = std::process::Command::new("check-jsonschema");
+    check.args(["--builtin-schema", "vendor.gitlab-ci", "inputs.yml", "job.yml"]);
+    let output = check.current_dir(&repo.dir).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
