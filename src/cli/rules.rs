@@ -1,4 +1,4 @@
-//! `git review rules`: lists the rules, and adds one once its exact text is agreed.
+//! `git review rules`: lists the rules, adds one once its exact text is agreed, and removes one.
 
 use clap::Subcommand;
 use strum::VariantArray;
@@ -7,10 +7,12 @@ use super::dialogue::Dialogue;
 use super::ui::Ui;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
-use crate::report::plain;
+use crate::report::inert::one_line;
+use crate::report::{plain, some};
 use crate::run::Workspace;
 use crate::store::{Audience, Rule, RuleScope, RuleVerdict, Store};
 
+const SHARE: &str = "commit .git-review/rules.md to share this with the team";
 const VERDICTS: &str = "\
   accepted   this is fine here: findings that match are dropped
   expected   this is how it is done here: departures are flagged
@@ -29,6 +31,21 @@ enum Action {
     List,
     /// Add a rule, asking for whatever is not given
     Add(AddArgs),
+    /// Remove a rule
+    Remove(RemoveArgs),
+}
+
+#[derive(Debug, clap::Args)]
+struct RemoveArgs {
+    /// The rule's title, or a part of it
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    title: String,
+    /// The team's rule, even if you have one with the same title
+    #[arg(long)]
+    shared: bool,
+    /// Do not ask when only a part of the title is given
+    #[arg(short, long)]
+    yes: bool,
 }
 
 #[derive(Debug, Default, clap::Args)]
@@ -57,7 +74,11 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     // Read before any question, so that a damaged file does not waste the answers.
     let rules = store.written_rules(&*workspace.policy)?;
     match &args.action {
-        None | Some(Action::List) => list(&rules, &store, ui)?,
+        None | Some(Action::List) => {
+            ui.notices(&store.rules_notices(&*workspace.policy));
+            list(&rules, &store, ui)?;
+        }
+        Some(Action::Remove(args)) => remove(args, &rules, &store, ui)?,
         Some(Action::Add(args)) => add(args, &store, ui)?,
     }
     if !workspace.settings().rules_enabled {
@@ -96,7 +117,55 @@ fn add(args: &AddArgs, store: &Store, ui: &Ui) -> Result<()> {
                 .hint("git review rules add \"Tests may use unwrap\" --verdict accepted --yes"));
         }
     };
-    rule.map_or(Ok(false), |rule| offer(&rule, args.yes, store, ui)).map(drop)
+    if let Some(rule) = rule {
+        offer(&rule, args.yes, store, ui)?;
+    }
+    Ok(())
+}
+
+/// Prints the rule as it goes, so that a mistake can be undone.
+fn remove(args: &RemoveArgs, rules: &[Rule], store: &Store, ui: &Ui) -> Result<()> {
+    let (named, is_exact) = named_rules(args, rules)?;
+    let needs_no_question = args.yes || is_exact && named.len() == 1;
+    for rule in named {
+        let path = store.rules_path(rule.audience)?.display().to_string();
+        let question = format!("Remove this from {path}?");
+        let is_removed =
+            agreed(rule, &question, needs_no_question, store, ui)? && store.remove_rule(rule)?;
+        if !is_removed {
+            ui.print("Nothing was removed.\n")?;
+            continue;
+        }
+        ui.print(&plain(&format!("Removed from {path}\n")))?;
+        if rule.audience == Audience::Team {
+            ui.hint(SHARE);
+        }
+    }
+    Ok(())
+}
+
+/// The rules of one file that have the title meant, and whether all of that was typed.
+fn named_rules<'a>(args: &RemoveArgs, rules: &'a [Rule]) -> Result<(Vec<&'a Rule>, bool)> {
+    let typed = one_line(args.title.trim_start_matches('#')).to_lowercase();
+    let title = |rule: &Rule| rule.title.to_lowercase();
+    let candidates = rules.iter().filter(|rule| !args.shared || rule.audience == Audience::Team);
+    let is_exact = candidates.clone().any(|rule| title(rule) == typed);
+    let is_named =
+        |rule: &&Rule| if is_exact { title(rule) == typed } else { title(rule).contains(&typed) };
+    let mut named: Vec<&Rule> = candidates.filter(is_named).collect();
+    let Some(&first) = named.first() else {
+        let whose = if args.shared { " of the team's" } else { "" };
+        let message = format!("no rule{whose} has `{}` in its title", args.title);
+        return Err(Error::new("unknown_rule", message).hint("`git review rules` lists them"));
+    };
+    if named.iter().any(|rule| title(rule) != title(first)) {
+        let titles: Vec<&str> = named.iter().map(|rule| rule.title.as_str()).collect();
+        let titles = some(&titles, 5, |title| format!("\"{title}\""));
+        let message = format!("`{}` is in several titles: {titles}", args.title);
+        return Err(Error::new("ambiguous_rule", message).hint("give the whole title"));
+    }
+    named.retain(|rule| rule.audience == first.audience);
+    Ok((named, is_exact))
 }
 
 /// Makes a rule from a finding, for `walk`. Gives the rule if it was written.
@@ -149,43 +218,45 @@ fn read_verdict(answer: &str) -> Result<RuleVerdict, String> {
 
 fn read_title(answer: &str) -> Result<String, String> {
     let has_words = answer.contains(char::is_alphanumeric);
-    has_words.then(|| answer.to_owned()).ok_or_else(|| "A rule needs a title.".to_owned())
+    if has_words { Ok(answer.to_owned()) } else { Err("A rule needs a title.".to_owned()) }
 }
 
 /// Shows the exact text, and writes it once that is confirmed. Tells whether it did.
 fn offer(rule: &Rule, confirmed: bool, store: &Store, ui: &Ui) -> Result<bool> {
-    let path = store.rules_path(rule.audience)?;
-    ui.print(&plain(&format!("\n{}\n", rule.markdown())))?;
-    let is_tracked = rule.audience == Audience::Personal && store.personal_rules_are_tracked();
-    let question = if is_tracked {
-        format!("Git tracks {}, so others will see this rule. Add it there?", path.display())
-    } else {
-        format!("Add this to {}?", path.display())
-    };
-    let agreed = match Dialogue::open(ui) {
-        _ if confirmed && !is_tracked => true,
-        Some(dialogue) => dialogue.confirm(&question)?,
-        None if is_tracked => {
-            let message = format!("the rule was not written: git tracks {}", path.display());
-            return Err(Error::new("not_confirmed", message)
-                .hint("confirm it on a terminal, pass --shared, or choose another rules_dir"));
-        }
-        None => {
-            return Err(Error::new(
-                "not_confirmed",
-                "the rule was not written: nobody confirmed it",
-            )
-            .hint("pass --yes to write it as shown"));
-        }
-    };
+    let path = store.rules_path(rule.audience)?.display().to_string();
+    let agreed = agreed(rule, &format!("Add this to {path}?"), confirmed, store, ui)?;
     let written = agreed && store.add_rule(rule)?;
     ui.print(&plain(&match (agreed, written) {
         (false, _) => "Nothing was written.\n".to_owned(),
-        (true, false) => format!("{} has this rule already.\n", path.display()),
-        (true, true) => format!("Added to {}\n", path.display()),
+        (true, false) => format!("{path} has this rule already.\n"),
+        (true, true) => format!("Added to {path}\n"),
     }))?;
     if written && rule.audience == Audience::Team {
-        ui.hint("commit .git-review/rules.md to share this with the team");
+        ui.hint(SHARE);
     }
     Ok(written)
+}
+
+/// Shows the rule and asks, unless `confirmed`. A personal file that git tracks is always asked about.
+fn agreed(rule: &Rule, question: &str, confirmed: bool, store: &Store, ui: &Ui) -> Result<bool> {
+    ui.print(&plain(&format!("\n{}\n", rule.markdown())))?;
+    let is_tracked = rule.audience == Audience::Personal && store.personal_rules_are_tracked();
+    if confirmed && !is_tracked {
+        return Ok(true);
+    }
+    let refused =
+        |cause: &str| Error::new("not_confirmed", format!("nothing was changed: {cause}"));
+    match Dialogue::open(ui) {
+        Some(dialogue) if is_tracked => {
+            dialogue.confirm(&format!("Git tracks your rules, so others will see this. {question}"))
+        }
+        Some(dialogue) => dialogue.confirm(question),
+        None if is_tracked => {
+            Err(refused(&format!("git tracks {}", store.rules_path(rule.audience)?.display()))
+                .hint("confirm it on a terminal, pass --shared, or choose another rules_dir"))
+        }
+        None => {
+            Err(refused("there is no terminal to confirm it on").hint("pass --yes to go ahead"))
+        }
+    }
 }

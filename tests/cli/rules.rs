@@ -190,3 +190,32 @@ fn no_file_of_the_team_can_be_a_link_to_a_secret_file() {
     assert!(add(&repo, "New", &["forbidden", "--shared"]).exits(2).stderr.contains("secrets"));
     assert_eq!(repo.read(".env.local"), PRIVATE);
 }
+
+#[test]
+fn remove_cuts_one_rule_and_leaves_the_rest_of_the_file() {
+    const FILE: &str = ".git-review/rules.md";
+    let repo = Repo::new();
+    let top = "\u{feff}# Rules\r\n\r\n<!-- Ours -->\r\n\r\n";
+    let rule = |title: &str| format!("### {title}\r\n* **Verdict**: forbidden\r\n");
+    let [sleep, print, debug] = ["No sleeping", "No printing", "No debugging"].map(rule);
+    repo.write(FILE, format!("{top}{sleep}\r\n{print}\r\n{debug}"));
+    assert!(repo.refused(&["rules", "remove", "No "]).contains("\"No printing\""));
+    assert!(repo.refused(&["rules", "remove", "eating"]).contains("`git review rules`"));
+    assert!(repo.refused(&["rules", "remove", "printing"]).contains("--yes"));
+
+    assert!(repo.run(&["rules", "remove", "no PRINTING"]).exits(0).stdout.contains("forbidden"));
+    assert_eq!(repo.read(FILE), format!("{top}{sleep}\r\n{debug}"));
+    repo.run(&["rules", "remove", "debug", "--yes"]).exits(0);
+    assert_eq!(repo.read(FILE), format!("{top}{sleep}"));
+    repo.run(&["rules", "remove", "No sleeping"]).exits(0);
+    assert!(!repo.run(&["rules"]).exits(0).stderr.contains("no rule,"));
+}
+
+#[test]
+fn a_file_with_text_and_no_rule_gets_a_notice() {
+    let repo = Repo::new();
+    repo.given(&[(".git-review/rules.md", "# Rules\n\n- No sleeping in tests\n")]);
+    repo.commit(&[("a.py", "a = 1\n")]);
+    assert!(repo.run(&["rules"]).exits(0).stderr.contains("has text but no rule"));
+    assert!(crate::support::notices(&repo.review(&[], 0)).contains(&"no_rules"));
+}

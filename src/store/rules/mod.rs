@@ -6,6 +6,7 @@ mod scope;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 use strum::{Display, EnumString, VariantArray};
 
 pub use scope::RuleScope;
@@ -13,7 +14,7 @@ pub use scope::RuleScope;
 use super::user_file::{self, Damage};
 use super::{Audience, Store, team_file};
 use crate::change::Snapshot;
-use crate::error::{Error, Result};
+use crate::error::{Error, Notice, Result};
 use crate::finding::Finding;
 use crate::privacy::mask_text;
 
@@ -82,7 +83,7 @@ impl Rule {
         self.scope.covers(path)
     }
 
-    /// Whether it could drop the finding. If it does is a question of meaning, for a validator.
+    /// Whether the finding is in this rule's scope. A validator decides if the rule really means it.
     pub fn may_accept(&self, finding: &Finding) -> bool {
         self.verdict == RuleVerdict::Accepted
             && self.covers(&finding.path)
@@ -117,6 +118,32 @@ impl Store {
     /// The user's own and then the team's, whether or not rules are switched on.
     pub fn written_rules(&self, policy: &dyn Snapshot) -> Result<Vec<Rule>> {
         let mut all = Vec::new();
+        for RulesFile { audience, name, bytes } in self.rules_files(policy)? {
+            all.extend(Rule::all_in(&bytes, audience).map_err(|damage| damage.in_file(name))?);
+        }
+        Ok(all)
+    }
+
+    /// One for each rules file that has text and no rule, whose author thinks that it has some.
+    pub fn rules_notices(&self, policy: &dyn Snapshot) -> Vec<Notice> {
+        let has_no_rule = |file: &RulesFile| {
+            self.rules_enabled
+                && Rule::all_in(&file.bytes, file.audience).is_ok_and(|rules| rules.is_empty())
+                && user_file::text(&file.bytes).is_ok_and(|text| has_prose(&text))
+        };
+        let notice = |file: RulesFile| {
+            let message = format!(
+                "{} has text but no rule, so reviews ignore it. A rule is a `###` heading with a \
+                 line such as `- Verdict: forbidden` under it; `git review rules add` writes one",
+                source(file.audience)
+            );
+            Notice::new("no_rules", message)
+        };
+        self.rules_files(policy).into_iter().flatten().filter(has_no_rule).map(notice).collect()
+    }
+
+    fn rules_files(&self, policy: &dyn Snapshot) -> Result<Vec<RulesFile>> {
+        let mut files = Vec::new();
         if let Ok(path) = self.places.personal_rules() {
             // A change could edit a tracked file, and must not edit the rules that it is held to.
             let bytes = match self.places.tracked_name(&path) {
@@ -124,12 +151,12 @@ impl Store {
                 Some(name) => team_file(policy, &name).unwrap_or_default(),
                 None => user_file::read(&path)?,
             };
-            all = Rule::all_in(&bytes, Audience::Personal)
-                .map_err(|it| it.in_file(path.display()))?;
+            let name = path.display().to_string();
+            files.push(RulesFile { audience: Audience::Personal, name, bytes });
         }
-        let team = Rule::all_in(&team_file(policy, TEAM_FILE).unwrap_or_default(), Audience::Team);
-        all.extend(team.map_err(|damage| damage.in_file(TEAM_FILE))?);
-        Ok(all)
+        let bytes = team_file(policy, TEAM_FILE).unwrap_or_default();
+        files.push(RulesFile { audience: Audience::Team, name: TEAM_FILE.to_owned(), bytes });
+        Ok(files)
     }
 
     pub fn rules_path(&self, audience: Audience) -> Result<PathBuf> {
@@ -159,6 +186,48 @@ impl Store {
         })?;
         Ok(is_new)
     }
+
+    /// Cuts the rule out of its file, and leaves all else as it is. Returns whether it was there.
+    pub fn remove_rule(&self, rule: &Rule) -> Result<bool> {
+        let mut was_there = false;
+        user_file::edit(&self.rules_path(rule.audience)?, |text| {
+            // `rule` is masked, and the spans have to be those of the file's own text.
+            let masked = Rule::all_in(text.as_bytes(), rule.audience)?;
+            let spans = parse::rules_with_spans(text, rule.audience)?;
+            let found = masked.iter().zip(spans).find(|(other, _)| *other == rule);
+            let Some((_, (_, span))) = found else { return Ok(text.to_owned()) };
+            was_there = true;
+            let (above, below) = (&text[..span.start], &text[span.end..]);
+            Ok(match below.trim_start_matches(['\r', '\n']) {
+                "" => user_file::appended(above.trim_end(), ""),
+                below => [above, below].concat(),
+            })
+        })?;
+        Ok(was_there)
+    }
+}
+
+struct RulesFile {
+    audience: Audience,
+    /// For an error.
+    name: String,
+    bytes: Vec<u8>,
+}
+
+/// Whether there is more than a title, comments and fenced examples.
+fn has_prose(markdown: &str) -> bool {
+    let mut is_prose = true;
+    Parser::new(markdown).any(|event| {
+        match event {
+            Event::Start(Tag::Heading { level: HeadingLevel::H1, .. } | Tag::CodeBlock(_)) => {
+                is_prose = false;
+            }
+            Event::End(TagEnd::Heading(_) | TagEnd::CodeBlock) => is_prose = true,
+            Event::Text(_) | Event::Code(_) => return is_prose,
+            _ => {}
+        }
+        false
+    })
 }
 
 fn has(text: &str, rule: &Rule) -> Result<bool, Damage> {
