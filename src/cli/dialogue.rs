@@ -50,6 +50,16 @@ impl<'a> Dialogue<'a> {
         Ok(None)
     }
 
+    /// Each choice with its meaning beside it.
+    pub fn list_choices(self, choices: &[(&str, &str)]) -> Result<()> {
+        let column = choices.iter().map(|(choice, _)| choice.len() + 2).max().unwrap_or(0);
+        let row = |(choice, meaning): &(&str, &str)| {
+            let meaning = wrapped(meaning, &" ".repeat(column), &self.ui.stdout_style());
+            format!("{choice:column$}{}", meaning.trim_start())
+        };
+        self.ui.print(&choices.iter().map(row).collect::<String>())
+    }
+
     /// Anything but a yes is a no.
     pub fn confirm(self, question: &str) -> Result<bool> {
         let answer = self.line(&format!("{question} [y/N]"))?.unwrap_or_default();

@@ -1,10 +1,9 @@
 //! The two questions that a review asks on a terminal.
 
-use super::dialogue::Dialogue;
+use super::dialogue::{Dialogue, wrapped};
 use super::ui::Ui;
 use crate::context::gates::Gate;
 use crate::error::Result;
-use crate::report::plain;
 
 /// The untracked files that the user wants reviewed with the change.
 pub fn files_to_include(untracked: &[String], ui: &Ui) -> Result<Vec<String>> {
@@ -28,15 +27,17 @@ fn choose<'a>(
     question: &str,
     ui: &Ui,
 ) -> Result<Vec<usize>> {
+    let style = ui.stdout_style();
     let row = |(at, option): (usize, &String)| {
-        format!("{:>3}  {}\n", at + 1, plain(option).replace('\n', " "))
+        let option = wrapped(&option.replace('\n', " "), "     ", &style);
+        format!("{:>3}  {}", at + 1, option.strip_prefix("     ").unwrap_or(&option))
     };
     let rows: Vec<String> = options.enumerate().map(row).collect();
     if rows.is_empty() {
         return Ok(Vec::new());
     }
-    ui.print(&format!("{heading}\n{}", rows.concat()))?;
-    let question = format!("{question} Numbers, all or none");
+    ui.print(&(wrapped(heading, "", &style) + &rows.concat()))?;
+    let question = format!("{question} Give their numbers, all or none");
     let chosen = Dialogue { ui }.ask(&question, "none", |typed| positions(typed, rows.len()))?;
     Ok(chosen.unwrap_or_default())
 }

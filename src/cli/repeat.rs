@@ -31,9 +31,9 @@ pub fn arguments(args: &ReviewArgs) -> Option<RerunArguments> {
         named.remove(0);
     }
     let with_edits = if depth.quick && !what.worktree {
-        [switch("--uncommitted", true), named, Vec::new()]
+        [switch("--uncommitted", true), Vec::new()]
     } else {
-        [switch("--worktree", true), base, named]
+        [switch("--worktree", true), base]
     };
 
     let reviewers = Some(depth.reviewers.join(",")).filter(|names| !names.is_empty());
@@ -58,7 +58,8 @@ pub fn arguments(args: &ReviewArgs) -> Option<RerunArguments> {
     }));
     Some(RerunArguments {
         change: if what.patch.is_some() { None } else { quoted(&change) },
-        with_edits: quoted(&with_edits),
+        with_edits: quoted(&with_edits)?,
+        paths: quoted(&[named])?,
         depth: quoted(&depth)?,
         options: quoted(&options)?,
     })

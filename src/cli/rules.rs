@@ -13,11 +13,11 @@ use crate::run::Workspace;
 use crate::store::{Audience, Rule, RuleScope, RuleVerdict, Store};
 
 const SHARE: &str = "commit .git-review/rules.md to share this with the team";
-const VERDICTS: &str = "\
-  accepted   this is fine here: findings that match are dropped
-  expected   this is how it is done here: departures are flagged
-  forbidden  this is never done here: each use is flagged
-";
+const VERDICTS: [(&str, &str); 3] = [
+    ("accepted", "this is fine here: findings that match are dropped"),
+    ("expected", "this is how it is done here: departures are flagged"),
+    ("forbidden", "this is never done here: each use is flagged"),
+];
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -186,7 +186,7 @@ fn interview(
     let (title, folder) = about.map_or(("", None), |it| (&it.title, it.path.rsplit_once('/')));
     let folder = folder.map_or("all".to_owned(), |(name, _)| globset::escape(name) + "/");
     let verdict = || {
-        dialogue.ui.print(&format!("  {VERDICTS}"))?;
+        dialogue.list_choices(&VERDICTS)?;
         dialogue.ask("Verdict", "accepted", read_verdict)
     };
     let Some(verdict) = given_or(&given.verdict, verdict)? else { return Ok(None) };

@@ -146,8 +146,10 @@ pub struct Report {
 pub struct RerunArguments {
     /// What names the same change. `None` for a patch, which may have come from a pipe.
     pub change: Option<String>,
-    /// What names the change with the edits made since. `None` if it is not the user's own work.
-    pub with_edits: Option<String>,
+    /// The flags that name the change with the edits made since, such as `--worktree`.
+    pub with_edits: String,
+    /// The paths that narrow the change. They go last.
+    pub paths: String,
     /// Such as `--thorough` or `--reviewers logic`, of which a run takes one.
     pub depth: String,
     /// The intent, the model and the limits.

@@ -127,7 +127,7 @@ pub fn clean() -> Report {
         after_review: Vec::new(),
         arguments: Some(RerunArguments {
             change: Some(String::new()),
-            with_edits: Some("--worktree".into()),
+            with_edits: "--worktree".into(),
             ..RerunArguments::default()
         }),
     }
@@ -198,7 +198,7 @@ pub fn filled_with(text: &str) -> Report {
     outcome.gaps = vec![Gap { paths: vec![text.into()], reason: text.into(), hint: some() }];
     outcome.summary = some();
     report.arguments =
-        Some(RerunArguments { change: some(), with_edits: some(), ..RerunArguments::default() });
+        Some(RerunArguments { change: some(), paths: text.into(), ..RerunArguments::default() });
     let mut places = vec![&mut report.scope.label, &mut outcome.notices[0].message];
     for it in outcome.findings.iter_mut().chain(&mut outcome.hunches) {
         (it.replacement, it.rule, it.pack) = (some(), some(), some());

@@ -7,7 +7,7 @@ use super::{FileStatus, Report, TAG_MESSAGE};
 use crate::change::{ScopeKind, Side};
 use crate::finding::{Decision, Finding, Severity, State};
 use crate::model::Usage;
-use crate::review::{ReviewerRun, ReviewerStatus};
+use crate::review::ReviewerStatus;
 use crate::triage::{Mode, SkipReason};
 
 pub const NO_MODEL: &str = "Only the built-in checks ran (secrets, conflict markers, broken data \
@@ -143,23 +143,32 @@ pub fn size(report: &Report) -> String {
     format!("{files}, +{added} -{removed}{reader}")
 }
 
-/// Each reviewer with its count of findings, or with why it has none.
+/// Each reviewer with its count of findings, or with why it has none. Those that came to the same
+/// are named together.
 pub fn reviewers(report: &Report) -> Option<String> {
-    let with_count = |run: &ReviewerRun| {
+    let mut groups: Vec<(String, Vec<&str>)> = Vec::new();
+    for run in &report.outcome.reviewers {
         let found = report.count_by(&run.name);
         let remark = match run.status {
-            ReviewerStatus::Planned => return run.name.clone(),
-            ReviewerStatus::Done if run.name == "coordinator" => return run.name.clone(),
-            ReviewerStatus::Done if found == 0 => "no findings".to_owned(),
-            ReviewerStatus::Done => count(found, "finding"),
-            ReviewerStatus::Skipped if found == 0 => "not needed".to_owned(),
+            ReviewerStatus::Planned => "planned".to_owned(),
+            ReviewerStatus::Done if run.name == "coordinator" => "summed up".to_owned(),
+            ReviewerStatus::Done if found == 0 => "found nothing".to_owned(),
+            ReviewerStatus::Done => format!("had {}", count(found, "finding")),
+            ReviewerStatus::Skipped => "not needed".to_owned(),
             status if found == 0 => status.to_string(),
-            status => format!("{}, {status}", count(found, "finding")),
+            status => format!("had {} and {status}", count(found, "finding")),
         };
-        format!("{} ({remark})", run.name)
+        match groups.iter_mut().find(|group| group.0 == remark) {
+            Some(group) => group.1.push(&run.name),
+            None => groups.push((remark, vec![&run.name])),
+        }
+    }
+    let in_words = |(remark, names): &(String, Vec<&str>)| {
+        let each = if names.len() > 1 && remark.starts_with("had") { " each" } else { "" };
+        format!("{}{each} {remark}", names.join(", "))
     };
-    let names: Vec<String> = report.outcome.reviewers.iter().map(with_count).collect();
-    (!names.is_empty()).then(|| names.join(", "))
+    let groups: Vec<String> = groups.iter().map(in_words).collect();
+    (!groups.is_empty()).then(|| groups.join("; "))
 }
 
 /// The title, after the tag of the pack that it came from.
@@ -332,7 +341,7 @@ pub fn review_with_edits(report: &Report, more: &str) -> Option<String> {
             Some(command(&[&given.depth, &given.options, more, given.change.as_ref()?]))
         }
         (Some(given), _) => {
-            Some(command(&[&given.depth, &given.options, more, given.with_edits.as_ref()?]))
+            Some(command(&[&given.with_edits, &given.depth, &given.options, more, &given.paths]))
         }
         (None, _) => Some(command(&["--worktree", more])),
     }

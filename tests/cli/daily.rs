@@ -122,7 +122,7 @@ fn suggested_commands_keep_the_flags_of_the_run() {
     let repo = Repo::new();
     repo.add_bug(json!({}));
     let flags = ["--base", "main", "--reviewers", "logic", "--focus", "the mean", "--no-cache"];
-    let again = "git review --reviewers logic --focus 'the mean' --worktree --base main";
+    let again = "git review --worktree --base main --reviewers logic --focus 'the mean'";
     for report in [repo.run(&flags).exits(1).stdout, repo.run(&["show"]).exits(0).stdout] {
         assert!(report.contains(again), "{report}");
     }

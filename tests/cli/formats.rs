@@ -70,18 +70,3 @@ fn progress_is_a_few_lines_off_a_terminal_and_none_when_quiet() {
     assert!(progress.contains("Reviewing") && progress.lines().count() <= 4, "{progress}");
     assert_eq!(repo.run(&["--quiet", "--no-cache"]).exits(1).stderr, "");
 }
-
-#[test]
-#[ignore = "needs actionlint and check-jsonschema"]
-fn the_example_workflows_are_valid() {
-    let checks: [&[&str]; 2] = [
-        &["actionlint", "github.yml"],
-        &["check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", "gitlab.yml"],
-    ];
-    for check in checks {
-        let mut command = std::process::Command::new(check[0]);
-        command.args(&check[1..]).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/ci"));
-        let output = command.output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-    }
-}

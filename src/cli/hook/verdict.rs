@@ -139,7 +139,7 @@ impl Screen<'_> {
     }
 
     fn decision(&self, one: &RefOutcome) {
-        let label = &one.scope.label;
+        let label = one.scope.label.strip_prefix("push of ").unwrap_or(&one.scope.label);
         match &one.report {
             // The built-in checks that stood in for a review must not read as an approval.
             Some(report) if self.is_finished(one) => {

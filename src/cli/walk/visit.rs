@@ -12,17 +12,20 @@ use crate::review::conversation::{Topic, plain_draft};
 use crate::store::Audience;
 
 const PROMPT: &str = "[n]ext, [w]hy, d[r]aft, [d]ismiss, [m]ake a rule, [q]uit, [?]";
-const HELP: &str = "\
-n, Enter     the next finding
-p            the previous finding
-l            back to the list
-w [question] ask why it matters, or anything else about it
-r [wish]     draft a comment, or redraft it: r blunt, r warm, r instructive, r shorter, ...
-d [reason]   dismiss it, so that reviews leave it out
-u            undo your dismissal
-m            make a rule, which settles all findings of its kind
-q            quit
-";
+const HELP: [(&str, &str); 9] = [
+    ("n, Enter", "the next finding"),
+    ("p", "the previous finding"),
+    ("l", "back to the list"),
+    ("w [question]", "ask why it matters, or anything else about it"),
+    (
+        "r [wish]",
+        "draft a comment, or redraft it: `r blunt`, `r warm`, `r instructive`, `r shorter`",
+    ),
+    ("d [reason]", "dismiss it, so that reviews leave it out"),
+    ("u", "undo your dismissal"),
+    ("m", "make a rule, which settles all findings of its kind"),
+    ("q", "quit"),
+];
 
 /// Where to go from a finding.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +74,7 @@ impl Walk<'_> {
                 "d" | "dismiss" => self.dismiss(index, rest, dialogue),
                 "u" | "undo" => self.undo(index),
                 "m" | "make" | "rule" => self.make_rule(index, dialogue),
-                _ => self.ui.print(HELP),
+                _ => dialogue.list_choices(&HELP),
             };
             // A file that cannot be written should not cost the user the drafts so far.
             done.unwrap_or_else(|error| self.ui.error(&error));

@@ -217,9 +217,11 @@ fn after_review(page: &mut Page, report: &Report) {
 fn next_steps(page: &mut Page, report: &Report, fixes: &Fixes) {
     let steps = wording::next_steps(report, fixes);
     let Some(longest_reason) = steps.iter().map(|(_, why)| why.len()).max() else { return };
-    let room = page.width().saturating_sub(longest_reason + "    # ".len());
-    let fitting = steps.iter().map(|(command, _)| command.width()).filter(|&width| width <= room);
-    let column = fitting.max().unwrap_or(0);
+    // The command that applies the fixes comes first, and is too long to share a line.
+    let short_steps = steps.iter().skip(usize::from(fixes.count() > 0));
+    let widest = short_steps.map(|(command, _)| command.width()).max().unwrap_or(0);
+    let fits = widest + "    # ".len() + longest_reason <= page.width();
+    let column = if fits { widest } else { 0 };
     heading(page, "Next");
     for (command, why) in steps {
         let (command, why) = (name(&command), format!("# {why}"));
