@@ -32,16 +32,16 @@ pub struct Display {
     ui: Ui,
     /// `None` where nothing can be redrawn.
     screen: Option<MultiProgress>,
-    state: Mutex<State>,
+    state: Mutex<Drawing>,
     /// Outlasts `finish`.
-    results: Mutex<Results>,
+    results: Mutex<ResultsSoFar>,
     log: OnceLock<Log>,
     folder: OnceLock<CurrentFolder>,
 }
 
 /// What the run has come to so far.
 #[derive(Default)]
-struct Results {
+struct ResultsSoFar {
     notices: Vec<Notice>,
     /// The severity, place and title of each confirmed finding. Refs of one push can share one.
     confirmed: BTreeSet<(Severity, String, String)>,
@@ -53,32 +53,32 @@ struct Results {
 }
 
 #[derive(Default)]
-struct State {
-    work: Work,
+struct Drawing {
+    work: WorkCounts,
     bars: Vec<ProgressBar>,
     last_line: Option<Instant>,
 }
 
 #[derive(Default)]
-struct Work {
-    stages: BTreeMap<Stage, Tally>,
+struct WorkCounts {
+    stages: BTreeMap<Stage, JobCounts>,
     /// With the latest stage that each has reached.
-    files: BTreeMap<String, (Stage, Tally)>,
+    files: BTreeMap<String, (Stage, JobCounts)>,
     /// Of all files so far, so that the bars stay put as rows come and go.
     widest_path: usize,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct JobCounts {
     queued: u64,
     ended: u64,
     failed: u64,
 }
 
-struct Row {
+struct ProgressRow {
     label: String,
     /// `None` for a row that is only text.
-    tally: Option<Tally>,
+    counts: Option<JobCounts>,
     note: String,
 }
 
@@ -120,14 +120,14 @@ impl Display {
     pub fn finish(&self) {
         let mut state = self.state();
         self.shrink(&mut state.bars, 0);
-        *state = State::default();
+        *state = Drawing::default();
     }
 
     pub fn has_shown(&self, notice: &Notice) -> bool {
         self.results().notices.contains(notice)
     }
 
-    fn results(&self) -> MutexGuard<'_, Results> {
+    fn results(&self) -> MutexGuard<'_, ResultsSoFar> {
         self.results.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -159,7 +159,7 @@ impl Display {
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, Drawing> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -170,7 +170,7 @@ impl Display {
         }
     }
 
-    fn advance(&self, stage: Stage, paths: &[&str], step: Tally) {
+    fn advance(&self, stage: Stage, paths: &[&str], step: JobCounts) {
         let mut state = self.state();
         let is_new = !state.work.stages.contains_key(&stage);
         if is_new && step.ended > 0 {
@@ -181,13 +181,13 @@ impl Display {
         if self.screen.is_some() {
             return;
         }
-        let tally = state.work.stages[&stage];
+        let counts = state.work.stages[&stage];
         if is_new {
             self.ui.status(&format!("{}...", title(stage)));
         } else if step.ended > 0 && state.last_line.is_some_and(|at| at.elapsed() > PLAIN_INTERVAL)
         {
             let so_far = self.results().so_far().map(|it| format!("; {it}")).unwrap_or_default();
-            let Tally { ended, queued, .. } = tally;
+            let JobCounts { ended, queued, .. } = counts;
             self.ui.status(&format!("{}: {ended} of {queued} done{so_far}", title(stage)));
         } else {
             return;
@@ -195,26 +195,26 @@ impl Display {
         state.last_line = Some(Instant::now());
     }
 
-    fn draw(&self, screen: &MultiProgress, state: &mut State) {
+    fn draw(&self, screen: &MultiProgress, state: &mut Drawing) {
         let style = self.ui.stderr_style();
         // Rows that scroll off the top cannot be cleared again.
         let height = terminal_size::terminal_size_of(std::io::stderr()).map_or(24, |size| size.1.0);
         let mut rows = state.work.rows(usize::from(height).saturating_sub(6).min(MOST_FILE_ROWS));
-        rows.extend(self.results().so_far().map(Row::text));
+        rows.extend(self.results().so_far().map(ProgressRow::text));
         let bar_width = (style.width / 6).clamp(4, 24);
         let room = style.width.saturating_sub(bar_width + AROUND_LABEL).clamp(10, 50);
         let label_width = (state.work.widest_path + 2).max(16).min(room);
         self.shrink(&mut state.bars, rows.len());
         for (index, row) in rows.into_iter().enumerate() {
-            let look = look(&row, index == 0, bar_width, style.color);
+            let bar_style = bar_style(&row, index == 0, bar_width, style.color);
             if index == state.bars.len() {
-                state.bars.push(screen.add(ProgressBar::new(1).with_style(look.clone())));
+                state.bars.push(screen.add(ProgressBar::new(1).with_style(bar_style.clone())));
             }
-            let (bar, tally) = (&state.bars[index], row.tally.unwrap_or_default());
-            bar.set_style(look);
+            let (bar, counts) = (&state.bars[index], row.counts.unwrap_or_default());
+            bar.set_style(bar_style);
             bar.update(|bar| {
-                bar.set_len(tally.queued);
-                bar.set_pos(tally.ended);
+                bar.set_len(counts.queued);
+                bar.set_pos(counts.ended);
             });
             bar.set_prefix(fitted(&row.label, label_width));
             bar.set_message(row.note);
@@ -263,17 +263,21 @@ impl Progress for Display {
                 }
             }
             Event::Queued { stage, paths } => {
-                self.advance(stage, paths, Tally { queued: 1, ..Tally::default() })
+                self.advance(stage, paths, JobCounts { queued: 1, ..JobCounts::default() })
             }
             Event::Ended { stage, paths, failed } => {
-                self.advance(stage, paths, Tally { queued: 0, ended: 1, failed: failed.into() });
+                self.advance(
+                    stage,
+                    paths,
+                    JobCounts { queued: 0, ended: 1, failed: failed.into() },
+                );
             }
         }
         self.tell_results();
     }
 }
 
-impl Results {
+impl ResultsSoFar {
     /// Such as `so far: 2 findings (1 critical), $0.04`.
     fn so_far(&self) -> Option<String> {
         let criticals = self.confirmed.iter().filter(|it| it.0 == Severity::Critical).count();
@@ -291,52 +295,55 @@ impl Results {
     }
 }
 
-impl Row {
+impl ProgressRow {
     fn text(note: String) -> Self {
-        Self { label: String::new(), tally: None, note }
+        Self { label: String::new(), counts: None, note }
     }
 }
 
-impl Work {
-    fn add(&mut self, stage: Stage, paths: &[&str], step: Tally) {
+impl WorkCounts {
+    fn add(&mut self, stage: Stage, paths: &[&str], step: JobCounts) {
         self.stages.entry(stage).or_default().add(step);
         for &path in paths {
-            let (latest, tally) =
-                self.files.entry(path.to_owned()).or_insert((stage, Tally::default()));
+            let (latest, counts) =
+                self.files.entry(path.to_owned()).or_insert((stage, JobCounts::default()));
             *latest = stage.max(*latest);
-            tally.add(step);
+            counts.add(step);
             self.widest_path = self.widest_path.max(path.width());
         }
     }
 
     /// A row for each stage, and at most `room` for files. If not all fit, finished ones give way.
-    fn rows(&self, room: usize) -> Vec<Row> {
-        let stage_row = |(&stage, &tally): (&Stage, &Tally)| {
-            let failed =
-                if tally.failed > 0 { format!(", {} failed", tally.failed) } else { String::new() };
-            let note = format!("{}/{}{failed}", tally.ended, tally.queued);
-            Row { label: title(stage).to_owned(), tally: Some(tally), note }
+    fn rows(&self, room: usize) -> Vec<ProgressRow> {
+        let stage_row = |(&stage, &counts): (&Stage, &JobCounts)| {
+            let failed = if counts.failed > 0 {
+                format!(", {} failed", counts.failed)
+            } else {
+                String::new()
+            };
+            let note = format!("{}/{}{failed}", counts.ended, counts.queued);
+            ProgressRow { label: title(stage).to_owned(), counts: Some(counts), note }
         };
-        let file_row = |(path, &(stage, tally)): (&String, &(Stage, Tally))| {
-            let note = match tally {
-                _ if tally.is_open() => title(stage).to_lowercase(),
-                Tally { failed: 0, .. } => "done".to_owned(),
+        let file_row = |(path, &(stage, counts)): (&String, &(Stage, JobCounts))| {
+            let note = match counts {
+                _ if counts.is_open() => title(stage).to_lowercase(),
+                JobCounts { failed: 0, .. } => "done".to_owned(),
                 _ => "failed".to_owned(),
             };
-            Row { label: format!("  {}", inert::name(path)), tally: Some(tally), note }
+            ProgressRow { label: format!("  {}", inert::name(path)), counts: Some(counts), note }
         };
         let all_fit = self.files.len() <= room;
-        let mut files = self.files.iter().filter(|(_, (_, tally))| all_fit || tally.is_open());
-        let mut rows: Vec<Row> = self.stages.iter().map(stage_row).collect();
+        let mut files = self.files.iter().filter(|(_, (_, counts))| all_fit || counts.is_open());
+        let mut rows: Vec<ProgressRow> = self.stages.iter().map(stage_row).collect();
         rows.extend(files.by_ref().take(room).map(file_row));
         if let more @ 1.. = files.count() {
-            rows.push(Row::text(format!("  and {}", count(more, "more file"))));
+            rows.push(ProgressRow::text(format!("  and {}", count(more, "more file"))));
         }
         rows
     }
 }
 
-impl Tally {
+impl JobCounts {
     fn add(&mut self, step: Self) {
         self.queued += step.queued;
         self.ended += step.ended;
@@ -356,14 +363,14 @@ fn title(stage: Stage) -> &'static str {
     }
 }
 
-fn look(row: &Row, is_first: bool, bar_width: usize, color: bool) -> ProgressStyle {
-    let paint = match row.tally {
+fn bar_style(row: &ProgressRow, is_first: bool, bar_width: usize, color: bool) -> ProgressStyle {
+    let paint = match row.counts {
         _ if !color => "",
-        Some(Tally { failed: 1.., .. }) => ".red/dim",
-        Some(tally) if !tally.is_open() => ".green",
+        Some(JobCounts { failed: 1.., .. }) => ".red/dim",
+        Some(counts) if !counts.is_open() => ".green",
         _ => ".cyan/dim",
     };
-    let template = match (row.tally, is_first) {
+    let template = match (row.counts, is_first) {
         (None, _) => "  {wide_msg}".to_owned(),
         (_, true) => {
             format!("{{spinner}} {{prefix}} {{bar:{bar_width}{paint}}} {{msg}}  {{elapsed}}")
@@ -396,11 +403,11 @@ mod tests {
 
     #[test]
     fn finished_files_give_way_when_not_all_fit() {
-        let mut work = Work::default();
+        let mut work = WorkCounts::default();
         for path in ["a", "b\x1b", "c", "d"] {
-            work.add(Stage::Reviewing, &[path], Tally { queued: 1, ..Tally::default() });
+            work.add(Stage::Reviewing, &[path], JobCounts { queued: 1, ..JobCounts::default() });
         }
-        work.add(Stage::Reviewing, &["a"], Tally { queued: 0, ended: 1, failed: 1 });
+        work.add(Stage::Reviewing, &["a"], JobCounts { queued: 0, ended: 1, failed: 1 });
         let shown = |room| -> Vec<String> {
             work.rows(room).iter().map(|row| format!("{}|{}", row.label.trim(), row.note)).collect()
         };

@@ -43,7 +43,7 @@ pub fn show(
     folder: &CurrentFolder,
     ui: &Ui,
 ) {
-    let screen = Screen { outcome, repository, folder, ui, style: ui.stderr_style() };
+    let screen = VerdictScreen { outcome, repository, folder, ui, style: ui.stderr_style() };
     screen.notices();
     screen.findings();
     for one in &outcome.refs {
@@ -65,7 +65,7 @@ pub fn costliest(outcome: &PushOutcome) -> Option<&Report> {
     reports.filter(|report| report.model.is_some()).max_by_key(|report| report.usage.requests)
 }
 
-struct Screen<'a> {
+struct VerdictScreen<'a> {
     outcome: &'a PushOutcome,
     repository: Option<&'a Repository>,
     folder: &'a CurrentFolder,
@@ -73,7 +73,7 @@ struct Screen<'a> {
     style: Style,
 }
 
-impl Screen<'_> {
+impl VerdictScreen<'_> {
     fn reports(&self) -> impl Iterator<Item = &Report> {
         self.outcome.refs.iter().filter_map(|one| one.report.as_ref())
     }

@@ -35,7 +35,7 @@ pub struct Args {
 pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     let store = workspace.store();
     let dismissals = store.dismissals(&*workspace.policy)?;
-    let shown = Shown { format: args.format, dismissals: &dismissals, workspace, ui };
+    let shown = ShowCommand { format: args.format, dismissals: &dismissals, workspace, ui };
     if args.stats {
         shown.stats(&Stats::new(store.log().read(), &dismissals))?;
     } else if args.open {
@@ -49,14 +49,14 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     Ok(0)
 }
 
-struct Shown<'a> {
+struct ShowCommand<'a> {
     format: Format,
     dismissals: &'a [Dismissal],
     workspace: &'a Workspace,
     ui: &'a Ui,
 }
 
-impl Shown<'_> {
+impl ShowCommand<'_> {
     fn stats(&self, stats: &Stats) -> Result<()> {
         self.ui.print(&match self.format {
             Format::Terminal => report::render_stats(stats, &self.ui.stdout_style()),

@@ -12,7 +12,7 @@ use owo_colors::Style as Paint;
 
 use self::advisor::Advisor;
 use self::selection::{EXAMPLES, select};
-use self::visit::Step;
+use self::visit::WalkMove;
 use super::dialogue::{Dialogue, painted, wrapped};
 use super::progress::Display;
 use super::ui::Ui;
@@ -113,7 +113,7 @@ fn drafts_unasked(scope: &Scope, workspace: &Workspace) -> bool {
 impl Walk<'_> {
     fn converse(&mut self, chosen: Option<Vec<usize>>, dialogue: Dialogue) -> Result<()> {
         if let Some(chosen) = chosen
-            && self.go_through(&chosen, dialogue)? != Step::List
+            && self.go_through(&chosen, dialogue)? != WalkMove::List
         {
             return Ok(());
         }
@@ -130,24 +130,24 @@ impl Walk<'_> {
             };
             let chosen = dialogue.ask("Open", if has_begun { "quit" } else { "all" }, read)?;
             match chosen.flatten() {
-                Some(chosen) if self.go_through(&chosen, dialogue)? != Step::Quit => {}
+                Some(chosen) if self.go_through(&chosen, dialogue)? != WalkMove::Quit => {}
                 _ => return Ok(()),
             }
         }
     }
 
     /// Gives the step that ended it.
-    fn go_through(&mut self, chosen: &[usize], dialogue: Dialogue) -> Result<Step> {
+    fn go_through(&mut self, chosen: &[usize], dialogue: Dialogue) -> Result<WalkMove> {
         let mut at = 0;
         while let Some(&index) = chosen.get(at) {
             self.open(index, &format!(" ({} of {})", at + 1, chosen.len()))?;
             match self.visit(index, dialogue)? {
-                Step::Next => at += 1,
-                Step::Previous => at = at.saturating_sub(1),
+                WalkMove::Next => at += 1,
+                WalkMove::Previous => at = at.saturating_sub(1),
                 step => return Ok(step),
             }
         }
-        Ok(Step::Next)
+        Ok(WalkMove::Next)
     }
 
     fn list(&self) -> Result<()> {

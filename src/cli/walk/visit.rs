@@ -29,7 +29,7 @@ const HELP: [(&str, &str); 9] = [
 
 /// Where to go from a finding.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum WalkMove {
     Next,
     Previous,
     List,
@@ -57,17 +57,17 @@ impl Walk<'_> {
     }
 
     /// Takes commands until one of them moves on.
-    pub(super) fn visit(&mut self, index: usize, dialogue: Dialogue) -> Result<Step> {
+    pub(super) fn visit(&mut self, index: usize, dialogue: Dialogue) -> Result<WalkMove> {
         loop {
             self.ui.print("\n")?;
-            let Some(line) = dialogue.line(PROMPT)? else { return Ok(Step::Quit) };
+            let Some(line) = dialogue.line(PROMPT)? else { return Ok(WalkMove::Quit) };
             let (word, rest) = line.split_once(' ').unwrap_or((&line, ""));
             let rest = Some(rest.trim()).filter(|rest| !rest.is_empty());
             let done = match word.to_lowercase().as_str() {
-                "" | "n" | "next" => return Ok(Step::Next),
-                "p" | "previous" => return Ok(Step::Previous),
-                "l" | "list" => return Ok(Step::List),
-                "q" | "quit" => return Ok(Step::Quit),
+                "" | "n" | "next" => return Ok(WalkMove::Next),
+                "p" | "previous" => return Ok(WalkMove::Previous),
+                "l" | "list" => return Ok(WalkMove::List),
+                "q" | "quit" => return Ok(WalkMove::Quit),
                 "w" => self.why(index, rest),
                 "why" | "why?" => self.why(index, rest.and(Some(&line))),
                 "r" | "draft" | "redraft" => self.redraft(index, rest),
