@@ -1,6 +1,6 @@
 - id: git-review
   name: git review
-  description: Reviews what is pushed, with the `git review` that is installed on PATH.
+  description: Reviews what is pushed, with the `git review` that is installed.
   entry: hooks/pre-push
   language: script
   stages: [pre-push]

@@ -28,6 +28,13 @@ impl Environment {
         Self { vars, current_dir: current_dir.into() }
     }
 
+    /// The same, without the variables that `is_dropped` picks.
+    pub fn without(&self, is_dropped: impl Fn(&str) -> bool) -> Self {
+        let mut other = self.clone();
+        other.vars.retain(|name, _| !is_dropped(name));
+        other
+    }
+
     /// An empty variable counts as unset: CI systems expand a missing secret to nothing.
     pub fn var(&self, name: &str) -> Option<&str> {
         self.vars.get(name).map(String::as_str).filter(|value| !value.is_empty())

@@ -5,11 +5,13 @@ use std::process::Command;
 use owo_colors::{OwoColorize, Style as Paint};
 
 use super::COULD_NOT_START;
+use super::hook::shell_only_warnings;
 use super::ui::Ui;
 use crate::config::{ProviderName, Settings};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::hook;
+use crate::hook::background::BackgroundFolder;
+use crate::hook::{self, Hooks, model_choice};
 use crate::model::Client;
 use crate::report::plain;
 use crate::run::Workspace;
@@ -23,7 +25,8 @@ pub fn run(env: &Environment, ui: &Ui) -> Result<u8> {
     match Repository::discover(env) {
         Ok(repository) => {
             checks.extend(settings_and_model(env));
-            checks.push(pre_push(repository.as_ref()));
+            let hooks = hooks(repository.as_ref(), env);
+            checks.extend(hooks.unwrap_or_else(|error| vec![Check::failed("hook", error)]));
         }
         Err(error) => checks.push(Check::failed("git", error)),
     }
@@ -113,64 +116,63 @@ fn settings_and_model(env: &Environment) -> Vec<Check> {
             "all valid; `git review config` lists them",
         ));
     }
-    checks.push(model(workspace.settings(), env));
+    checks.extend(model(&workspace));
     checks
 }
 
-fn model(settings: &Settings, env: &Environment) -> Check {
-    let client = match Client::connect(settings, env) {
+fn model(workspace: &Workspace) -> Vec<Check> {
+    let settings = workspace.settings();
+    let client = match Client::connect(settings, &workspace.env) {
         Ok(Some(client)) => client,
-        Ok(None) if settings.provider == ProviderName::None => {
-            return Check::new(
-                Level::Fine,
-                "model",
-                "none, by choice: reviews are the built-in checks alone",
-            );
-        }
-        Ok(None) => {
-            let hint = match settings.local_only {
-                true => "start Ollama; `local_only` rules out hosted models",
-                false => {
-                    "set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, start Ollama, or install `claude` or `codex`"
-                }
-            };
-            return Check::new(
-                Level::Warning,
-                "model",
-                "none found: reviews are the built-in checks alone",
-            )
-            .hint(hint);
-        }
-        Err(error) => return Check::failed("model", error),
+        Ok(None) => return vec![no_model(settings)],
+        Err(error) => return vec![Check::failed("model", error)],
     };
     let info = client.info();
-    let mut models = vec![info.model.as_str(), &info.top_model];
-    models.dedup();
-    let chosen =
-        format!("{} ({}); the code goes to {}", models.join(" and "), info.provider, info.host);
-    models.extend(info.fallback_model.iter().chain(settings.models.values()).map(String::as_str));
-    match models.into_iter().try_for_each(|model| client.check(model)) {
+    let chosen = format!("the code goes to {} ({})", info.destination(), info.provider);
+    let mut checks = vec![match model_choice::check(&client, settings) {
         Ok(()) => Check::new(Level::Fine, "model", chosen),
-        Err(failure) => {
-            let text = format!("{chosen}\n{}", failure.message);
-            Check { hint: failure.hint, ..Check::new(Level::Problem, "model", text) }
+        Err(error) => {
+            Check::failed("model", Error { message: format!("{chosen}\n{error}"), ..error })
         }
+    }];
+    for (warning, hint) in shell_only_warnings(info, workspace) {
+        checks.push(Check::new(Level::Warning, "model", warning).hint(hint));
     }
+    checks
 }
 
-fn pre_push(repository: Option<&Repository>) -> Check {
-    match repository.map(hook::status) {
-        None => {
-            Check::new(Level::Warning, "hook", "not checked, as this folder is not in a repository")
-        }
-        Some(Err(error)) => Check::failed("hook", error),
-        Some(Ok(status)) => match status.remedy {
-            None => Check::new(Level::Fine, "hook", status.summary),
-            Some(remedy) => {
-                Check::new(Level::Warning, "hook", status.summary).hint(format!("run `{remedy}`"))
-            }
-        },
+fn no_model(settings: &Settings) -> Check {
+    if settings.provider == ProviderName::None {
+        let text = "none, by choice: reviews are the built-in checks alone";
+        return Check::new(Level::Fine, "model", text);
     }
+    let hint = if settings.local_only {
+        "start Ollama; `local_only` rules out hosted models"
+    } else {
+        "run `git review hook install` in a terminal to choose one, or set ANTHROPIC_API_KEY, \
+         OPENAI_API_KEY or GEMINI_API_KEY"
+    };
+    Check::new(Level::Warning, "model", "none found: reviews are the built-in checks alone")
+        .hint(hint)
+}
+
+/// The pre-push hook, and those of the background review that do not work.
+fn hooks(repository: Option<&Repository>, env: &Environment) -> Result<Vec<Check>> {
+    let Some(repository) = repository else {
+        let text = "not checked, as this folder is not in a repository";
+        return Ok(vec![Check::new(Level::Warning, "hook", text)]);
+    };
+    let mut statuses = hook::status(Hooks::PrePush, repository, env)?;
+    if BackgroundFolder::of(repository).is_on() {
+        let background = hook::status(Hooks::AfterCommit, repository, env)?;
+        statuses.extend(background.into_iter().filter(|status| status.remedy.is_some()));
+    }
+    let checks = statuses.into_iter().map(|status| {
+        let level = if status.remedy.is_some() { Level::Warning } else { Level::Fine };
+        let text = format!("{} is {}", status.hook, status.summary);
+        Check { hint: status.remedy, ..Check::new(level, "hook", text) }
+    });
+    Ok(checks.collect())
 }
 
 fn path(env: &Environment) -> Check {

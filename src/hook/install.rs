@@ -1,4 +1,4 @@
-//! Puts the hook in place and takes it away again, losing nothing that was there.
+//! Puts hooks in place and takes them away again, losing nothing that was there.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -7,50 +7,116 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::site::{PROGRAM_LINE, SCRIPT, Site, exists, text_of};
-use super::{Manager, program};
+use super::site::{AFTER_COMMIT, HookSite, PRE_PUSH, exists, text_of};
+use super::{Manager, program, script};
 use crate::environment::Environment;
-use crate::error::{Error, Notice, Result};
+use crate::error::{Error, Result};
 use crate::source::Repository;
 
-pub enum Installed {
-    Written {
-        path: PathBuf,
-        notices: Vec<Notice>,
-    },
-    /// Nothing was written: the lines to add are the manager's.
-    Managed(Manager),
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hooks {
+    PrePush,
+    /// Those that start a background review.
+    AfterCommit,
 }
 
-pub enum Uninstalled {
-    Removed {
-        path: PathBuf,
-        restored: bool,
-        notices: Vec<Notice>,
-    },
-    /// The manager runs the review, from files that only the user edits.
-    Managed(Manager),
-    Absent,
-}
-
-/// With `force`, writes the script even where a manager looks after the hooks.
-pub fn install(repository: &Repository, env: &Environment, force: bool) -> Result<Installed> {
-    let site = Site::of(repository)?;
-    let is_reinstall = site.has_our_script();
-    if let Some(manager) = Manager::find(repository, &site).filter(|_| !force && !is_reinstall) {
-        return Ok(Installed::Managed(manager));
+impl Hooks {
+    pub(super) fn sites(self, repository: &Repository) -> Result<Vec<HookSite>> {
+        let names = match self {
+            Self::PrePush => &[PRE_PUSH][..],
+            Self::AfterCommit => &AFTER_COMMIT,
+        };
+        names.iter().map(|name| HookSite::of(repository, name)).collect()
     }
-    // A file that may be committed must not name a path of this machine.
-    let program = program::own_path(env).filter(|_| site.in_work_tree.is_none());
-    let draft = draft(&site.folder, &script_for(program.as_deref()))
-        .map_err(|error| cannot_write(&site.folder, &error))?;
+}
 
-    let mut notices = reach_of(&site).into_iter().collect::<Vec<_>>();
+#[derive(Default)]
+pub struct Installation {
+    pub written: Vec<PathBuf>,
+    /// The hooks that were left to a manager, and whose lines it does not have yet.
+    pub to_add: Vec<Manager>,
+    /// What became of the files that were there, and who else the hooks serve.
+    pub remarks: Vec<String>,
+    /// The hooks name no path, and the program is not where they look without a shell's `PATH`.
+    pub needs_shell_path: bool,
+}
+
+#[derive(Default)]
+pub struct Removal {
+    pub removed: Vec<PathBuf>,
+    /// These run the review from files that only the user edits.
+    pub managed: Vec<Manager>,
+    pub remarks: Vec<String>,
+}
+
+/// With `force`, writes the scripts even where a manager looks after the hooks.
+pub fn install(
+    hooks: Hooks,
+    repository: &Repository,
+    env: &Environment,
+    force: bool,
+) -> Result<Installation> {
+    let mut done = Installation::default();
+    let mut names_no_path = false;
+    for site in hooks.sites(repository)? {
+        if !force
+            && !site.has_our_script()
+            && let Some(manager) = Manager::find(repository, &site)
+        {
+            names_no_path = true;
+            if !manager.lists_review(repository) {
+                done.to_add.push(manager);
+            }
+            continue;
+        }
+        // A file that may be committed must not name a path of this machine.
+        let program = if site.in_work_tree.is_some() { None } else { program::own_path(env) };
+        names_no_path |= program.is_none();
+        done.remarks.extend(write_script(&site, program.as_deref())?);
+        if exists(&site.earlier) {
+            let (name, earlier) = (site.name, site.earlier.display());
+            done.remarks.push(format!("The earlier {name} hook still runs, as {earlier}"));
+        }
+        if hooks == Hooks::PrePush {
+            done.remarks.extend(who_else_it_serves(&site).map(str::to_owned));
+        }
+        done.written.push(site.script);
+    }
+    done.needs_shell_path = names_no_path && !program::is_in_usual_folder(env);
+    Ok(done)
+}
+
+pub fn uninstall(hooks: Hooks, repository: &Repository) -> Result<Removal> {
+    let mut done = Removal::default();
+    for site in hooks.sites(repository)? {
+        let has_earlier = exists(&site.earlier);
+        if site.has_our_script() {
+            done.remarks.extend(save_edits(&site)?);
+        } else if exists(&site.script) || !has_earlier {
+            let manager = Manager::find(repository, &site);
+            done.managed.extend(manager.filter(|manager| manager.lists_review(repository)));
+            continue;
+        }
+        if has_earlier {
+            rename(&site.earlier, &site.script)?;
+            done.remarks.push(format!("Put back the earlier {} hook", site.name));
+        } else {
+            fs::remove_file(&site.script).map_err(|error| cannot_write(&site.script, &error))?;
+        }
+        done.removed.push(site.script);
+    }
+    Ok(done)
+}
+
+/// Gives a remark if the script that it replaces had been edited.
+fn write_script(site: &HookSite, program: Option<&Path>) -> Result<Option<String>> {
+    let draft = draft(&site.folder, &script::for_hook(site.name, program))
+        .map_err(|error| cannot_write(&site.folder, &error))?;
+    let is_reinstall = site.has_our_script();
+    let remark = if is_reinstall { save_edits(site)? } else { None };
     let displaces = !is_reinstall && exists(&site.script);
-    if is_reinstall {
-        notices.extend(save_edits(&site)?);
-    } else if displaces {
-        set_aside(&site)?;
+    if displaces {
+        set_aside(site)?;
     }
     if let Err(failure) = draft.persist(&site.script) {
         if displaces {
@@ -58,37 +124,7 @@ pub fn install(repository: &Repository, env: &Environment, force: bool) -> Resul
         }
         return Err(cannot_write(&site.script, &failure.error));
     }
-    if exists(&site.earlier) {
-        let message = format!("The earlier hook is kept as {}", site.earlier.display());
-        notices.insert(0, Notice::new("hook_kept", message));
-    }
-    Ok(Installed::Written { path: site.script, notices })
-}
-
-pub fn uninstall(repository: &Repository) -> Result<Uninstalled> {
-    let site = Site::of(repository)?;
-    let restored = exists(&site.earlier);
-    let mut notices = Vec::new();
-    if site.has_our_script() {
-        notices.extend(save_edits(&site)?);
-    } else if exists(&site.script) || !restored {
-        let manager = Manager::find(repository, &site);
-        let manager = manager.filter(|manager| manager.lists_review(repository));
-        return Ok(manager.map_or(Uninstalled::Absent, Uninstalled::Managed));
-    }
-    if restored {
-        rename(&site.earlier, &site.script)?;
-    } else {
-        fs::remove_file(&site.script).map_err(|error| cannot_write(&site.script, &error))?;
-    }
-    Ok(Uninstalled::Removed { path: site.script, restored, notices })
-}
-
-/// Without a program, the script searches `PATH`.
-fn script_for(program: Option<&Path>) -> String {
-    let path = program.and_then(Path::to_str).filter(|path| !path.contains('\n'));
-    let quoted = path.unwrap_or_default().replace('\'', r"'\''");
-    SCRIPT.replacen(PROGRAM_LINE, &format!("program='{quoted}'"), 1)
+    Ok(remark)
 }
 
 /// The script is written in full before anything is moved.
@@ -100,7 +136,7 @@ fn draft(folder: &Path, script: &str) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
-fn set_aside(site: &Site) -> Result<()> {
+fn set_aside(site: &HookSite) -> Result<()> {
     // A tool that wrote its hook over ours has often written the same one again.
     if exists(&site.earlier) && fs::read(&site.earlier).ok() != fs::read(&site.script).ok() {
         let (hook, earlier) = (site.script.display(), site.earlier.display());
@@ -112,30 +148,27 @@ fn set_aside(site: &Site) -> Result<()> {
 }
 
 /// Copies our script before it is replaced, if someone has changed it.
-fn save_edits(site: &Site) -> Result<Option<Notice>> {
-    let is_fixed = |line: &&str| !line.starts_with("program=");
-    let text = text_of(&site.script);
-    if text.lines().filter(is_fixed).eq(SCRIPT.lines().filter(is_fixed)) {
+fn save_edits(site: &HookSite) -> Result<Option<String>> {
+    if !script::is_edited(&text_of(&site.script), site.name) {
         return Ok(None);
     }
-    let mut copy = site.folder.join("pre-push.edited");
+    let mut copy = site.folder.join(format!("{}.edited", site.name));
     while exists(&copy) {
         copy.as_mut_os_string().push("~");
     }
     fs::copy(&site.script, &copy).map_err(|error| cannot_write(&copy, &error))?;
-    let message = format!("The hook differed from this version's; a copy is {}", copy.display());
-    Ok(Some(Notice::new("hook_edited", message)))
+    let (name, copy) = (site.name, copy.display());
+    Ok(Some(format!("The {name} hook had been edited. The edits no longer run; a copy is {copy}")))
 }
 
-fn reach_of(site: &Site) -> Option<Notice> {
-    let message = match (&site.in_work_tree, site.is_shared) {
-        (Some(_), _) => {
-            "It is in the work tree and finds git review on PATH: commit it to share it"
-        }
-        (None, true) => "It serves every repository whose core.hooksPath is that folder",
-        (None, false) => return None,
-    };
-    Some(Notice::new("hook_reach", message))
+fn who_else_it_serves(site: &HookSite) -> Option<&'static str> {
+    if site.in_work_tree.is_some() {
+        Some("It is in the work tree: commit it to have it in other worktrees and clones")
+    } else if site.is_shared {
+        Some("It serves every repository whose core.hooksPath is that folder")
+    } else {
+        None
+    }
 }
 
 fn rename(from: &Path, to: &Path) -> Result<()> {
@@ -145,22 +178,4 @@ fn rename(from: &Path, to: &Path) -> Result<()> {
 fn cannot_write(path: &Path, error: &io::Error) -> Error {
     Error::new("hook_write", format!("cannot write to {}: {error}", path.display()))
         .hint("check its permissions, and `git config --show-origin core.hooksPath`")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_script_differs_from_the_shipped_one_only_in_its_program() {
-        assert_eq!(script_for(None), SCRIPT);
-        let script = script_for(Some(Path::new("/opt/it's $here/git-review")));
-        let changed: Vec<_> = script.lines().filter(|line| !SCRIPT.contains(line)).collect();
-        assert_eq!(changed, [r"program='/opt/it'\''s $here/git-review'"]);
-    }
-
-    #[test]
-    fn the_script_looks_for_this_programs_mark() {
-        assert!(SCRIPT.contains(program::MARK));
-    }
 }

@@ -1,25 +1,26 @@
-//! Tools that own the hook file, and the lines that have each of them run the review.
+//! Tools that own a hook's file, and the lines that have each of them run the review.
 
 use std::fmt;
 use std::path::Path;
 
-use super::MARK;
-use super::site::{Site, is_executable, text_of};
+use super::script;
+use super::site::{HookSite, PRE_PUSH, is_executable, text_of};
+use crate::environment::Environment;
 use crate::source::Repository;
 
-const HUSKY_FILE: &str = ".husky/pre-push";
-const LEFTHOOK_SCRIPT: &str = ".lefthook/pre-push/git-review.sh";
 const PRE_COMMIT_FILES: [&str; 2] = [".pre-commit-config.yaml", ".pre-commit-config.yml"];
 
+/// A tool, as the manager of one hook.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Manager {
-    kind: Kind,
-    /// The file that lists its hooks, from the root.
+    tool: ManagerTool,
+    hook: &'static str,
+    /// The file that says what the hook runs, from the root.
     pub file: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+enum ManagerTool {
     Husky,
     Lefthook,
     PreCommit,
@@ -28,105 +29,163 @@ enum Kind {
 }
 
 impl Manager {
-    /// The one that git runs on a push comes before one that is only configured.
-    pub(super) fn find(repository: &Repository, site: &Site) -> Option<Self> {
+    /// The one that git runs comes before one that is only configured.
+    pub(super) fn find(repository: &Repository, site: &HookSite) -> Option<Self> {
+        use ManagerTool::{Husky, Lefthook, PreCommit, Tracked};
         let root = repository.work_dir()?;
-        let uses_husky = root.join(".husky").is_dir() || Kind::Husky.owns_hook(site);
-        let pre_commit = PRE_COMMIT_FILES.map(String::from);
+        let uses_husky = root.join(".husky").is_dir() || Husky.owns_hook(site);
         let candidates = [
-            (Kind::Husky, uses_husky.then(|| HUSKY_FILE.to_owned())),
-            (Kind::Lefthook, first_file(root, lefthook_files())),
-            (Kind::PreCommit, first_file(root, pre_commit)),
-            (Kind::Tracked, site.in_work_tree.clone().filter(|path| repository.is_tracked(path))),
+            (Husky, uses_husky.then(|| format!(".husky/{}", site.name))),
+            (Lefthook, first_file(root, lefthook_files())),
+            (PreCommit, first_file(root, PRE_COMMIT_FILES.map(String::from))),
+            (Tracked, site.in_work_tree.clone().filter(|path| repository.is_tracked(path))),
         ];
-        let found =
-            candidates.into_iter().filter_map(|(kind, file)| Some(Self { kind, file: file? }));
-        found.min_by_key(|manager| !manager.kind.owns_hook(site))
+        let found = candidates
+            .into_iter()
+            .filter_map(|(tool, file)| Some(Self { tool, hook: site.name, file: file? }));
+        let in_use = found.filter(|it| it.tool.owns_hook(site) || it.claims_hook(repository));
+        in_use.min_by_key(|manager| !manager.tool.owns_hook(site))
+    }
+
+    /// Whether it is to run the hook, although git does not run it yet.
+    fn claims_hook(&self, repository: &Repository) -> bool {
+        match self.tool {
+            ManagerTool::Husky | ManagerTool::Tracked => true,
+            // lefthook would push our script aside as soon as someone configures this hook.
+            ManagerTool::Lefthook => self.hook == PRE_PUSH || self.mentions(self.hook, repository),
+            // Most use it for commits alone. If it takes the hook later, it goes on running ours.
+            ManagerTool::PreCommit => {
+                self.mentions(self.hook, repository)
+                    || (self.hook == PRE_PUSH && self.lists_review(repository))
+            }
+        }
     }
 
     /// Whether the lines have been added.
     pub(super) fn lists_review(&self, repository: &Repository) -> bool {
+        let mentions = |text: &str| self.mentions(text, repository);
+        if self.hook != PRE_PUSH {
+            // lefthook and pre-commit list all hooks in one file.
+            return match self.tool {
+                ManagerTool::Husky | ManagerTool::Tracked => mentions("hook after-commit"),
+                _ => mentions(&format!("after-commit-{}", self.hook)),
+            };
+        }
+        let is_for_push = |line: &String| {
+            (line.contains("git-review") || line.contains("git review"))
+                && !line.contains("after-commit")
+        };
+        self.lines(repository).iter().any(is_for_push)
+    }
+
+    fn mentions(&self, text: &str, repository: &Repository) -> bool {
+        self.lines(repository).iter().any(|line| line.contains(text))
+    }
+
+    /// Those of its file that are not comments.
+    fn lines(&self, repository: &Repository) -> Vec<String> {
         let text = repository.work_dir().map(|root| text_of(&root.join(&self.file)));
-        let is_review = |line: &str| line.contains("git-review") || line.contains("git review");
-        let is_comment = |line: &str| line.trim_start().starts_with('#');
-        text.is_some_and(|text| text.lines().any(|line| is_review(line) && !is_comment(line)))
+        let lines = text.iter().flat_map(|text| text.lines());
+        lines.filter(|line| !line.trim_start().starts_with('#')).map(str::to_owned).collect()
     }
 
-    /// Whether git runs this manager on a push.
-    pub(super) fn is_wired(&self, site: &Site) -> bool {
-        is_executable(&site.hook) && self.kind.owns_hook(site)
+    /// Whether git runs this manager for the hook.
+    pub(super) fn is_run_by_git(&self, site: &HookSite) -> bool {
+        is_executable(&site.hook) && self.tool.owns_hook(site)
     }
 
-    /// The command that has git run this manager on a push.
-    pub(super) fn wiring_command(&self) -> String {
-        match self.kind {
-            Kind::Husky => "npx husky".to_owned(),
-            Kind::Lefthook => "lefthook install".to_owned(),
-            Kind::PreCommit => "pre-commit install --hook-type pre-push".to_owned(),
-            Kind::Tracked => format!("chmod +x {}", self.file),
+    /// The variable that is set to have this manager skip the review, if any.
+    pub(super) fn skipping_variable(&self, env: &Environment) -> Option<&'static str> {
+        let (name, skips): (_, fn(&str) -> bool) = match self.tool {
+            ManagerTool::Husky => ("HUSKY", |value| value == "0"),
+            ManagerTool::Lefthook => ("LEFTHOOK", |value| matches!(value, "0" | "false")),
+            ManagerTool::PreCommit => ("SKIP", |value| value.contains("git-review")),
+            ManagerTool::Tracked => return None,
+        };
+        env.var(name).is_some_and(skips).then_some(name)
+    }
+
+    /// The command that has git run this manager for the hook.
+    pub(super) fn activation_command(&self) -> String {
+        match self.tool {
+            ManagerTool::Husky => "npx husky".to_owned(),
+            ManagerTool::Lefthook => "lefthook install".to_owned(),
+            ManagerTool::PreCommit => format!("pre-commit install --hook-type {}", self.hook),
+            ManagerTool::Tracked => format!("chmod +x {}", self.file),
         }
     }
 
     /// What to add where. Only the lines to add are indented.
     pub fn instructions(&self) -> String {
-        let (file, line, command) = (&self.file, shell_line(), self.wiring_command());
-        match self.kind {
-            Kind::Husky | Kind::Tracked => format!(
-                "Add this line to {file}, above anything that reads standard input:\n\n    {line}\n"
-            ),
+        let Self { hook, file, .. } = self;
+        let (line, command) = (script::one_line(hook), self.activation_command());
+        let is_push = *hook == PRE_PUSH;
+        let name = if is_push { "git-review".to_owned() } else { format!("after-commit-{hook}") };
+        let for_push = |text| if is_push { text } else { "" };
+        match self.tool {
+            ManagerTool::Husky | ManagerTool::Tracked => {
+                let position = for_push(", above anything that reads standard input");
+                format!("Add this line to {file}{position}:\n\n    {line}\n")
+            }
             // lefthook skips a `run` command when HEAD has nothing to push, whatever else is pushed.
-            Kind::Lefthook => format!(
-                "Put this line in {LEFTHOOK_SCRIPT}:
+            ManagerTool::Lefthook => {
+                let input = for_push("\n          use_stdin: true");
+                format!(
+                    "Put this line in .lefthook/{hook}/{name}.sh:
 
     {line}
 
 Add this to {file}:
 
-    pre-push:
+    {hook}:
       follow: true
       scripts:
-        git-review.sh:
-          runner: sh
-          use_stdin: true
+        {name}.sh:
+          runner: sh{input}
 
 Then run `{command}`.
 "
-            ),
-            Kind::PreCommit => format!(
-                "Add this to the list of repos in {file}:
+                )
+            }
+            ManagerTool::PreCommit => {
+                let title = if is_push { "git review" } else { "review in the background" };
+                let limit = for_push(" It passes on only the first ref of a push.");
+                format!(
+                    "Add this to the list of repos in {file}:
 
     - repo: local
       hooks:
-        - id: git-review
-          name: git review
+        - id: {name}
+          name: {title}
           entry: >-
             sh -c '{line}'
           language: system
-          stages: [pre-push]
+          stages: [{hook}]
           pass_filenames: false
           always_run: true
           verbose: true
 
-Then run `{command}`. It passes on only the first ref of a push.
+Then run `{command}`.{limit}
 "
-            ),
+                )
+            }
         }
     }
 }
 
 impl fmt::Display for Manager {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self.kind {
-            Kind::Husky => "husky",
-            Kind::Lefthook => "lefthook",
-            Kind::PreCommit => "pre-commit",
-            Kind::Tracked => "a committed script",
+        formatter.write_str(match self.tool {
+            ManagerTool::Husky => "husky",
+            ManagerTool::Lefthook => "lefthook",
+            ManagerTool::PreCommit => "pre-commit",
+            ManagerTool::Tracked => "a committed script",
         })
     }
 }
 
-impl Kind {
-    fn owns_hook(self, site: &Site) -> bool {
+impl ManagerTool {
+    fn owns_hook(self, site: &HookSite) -> bool {
         match self {
             Self::Husky => site.folder.ends_with(".husky") || site.folder.ends_with(".husky/_"),
             Self::Lefthook => text_of(&site.hook).contains("lefthook"),
@@ -135,16 +194,6 @@ impl Kind {
             Self::Tracked => site.in_work_tree.is_some(),
         }
     }
-}
-
-/// What the script does, in a line that can be committed: `git review hook run` would reach
-/// Gerrit's client on a machine that has it, and fail every push on one that has neither.
-fn shell_line() -> String {
-    format!(
-        "(IFS=:; for d in $PATH; do case $d in /*) LC_ALL=C grep -qsF {MARK} \"$d/git-review\" && \
-         exec \"$d/git-review\" hook run \"$@\";; esac; done; \
-         echo \"warning: git review is not installed, so this push was NOT reviewed\" >&2) || exit"
-    )
 }
 
 fn lefthook_files() -> impl Iterator<Item = String> {

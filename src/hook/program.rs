@@ -10,6 +10,12 @@ pub const MARK: &str = "git-review:gate";
 
 const NAME: &str = "git-review";
 
+/// Where hooks look for the program after `PATH`, as a shell spells it.
+pub(super) const USUAL_FOLDERS: &str =
+    "$HOME/.local/bin:$HOME/.cargo/bin:$HOME/bin:/usr/local/bin:/opt/homebrew/bin";
+/// What an editor or a GUI can be expected to have on `PATH`.
+pub(super) const BARE_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
 /// The other program that `git review` would start in place of this one.
 pub fn path_clash(env: &Environment) -> Option<PathBuf> {
     env.find_program(NAME).filter(|first| !is_ours(first))
@@ -19,6 +25,13 @@ pub fn path_clash(env: &Environment) -> Option<PathBuf> {
 /// manager moves with every upgrade.
 pub(super) fn own_path(env: &Environment) -> Option<PathBuf> {
     env.find_program(NAME).filter(|path| is_running(path)).or_else(|| std::env::current_exe().ok())
+}
+
+/// Whether a hook that names no path finds this program in a push from an editor or a GUI.
+pub(super) fn is_in_usual_folder(env: &Environment) -> bool {
+    let home = env.var("HOME").unwrap_or_default();
+    let mut folders = USUAL_FOLDERS.split(':').chain(BARE_PATH.split(':'));
+    folders.any(|folder| is_ours(&Path::new(&folder.replace("$HOME", home)).join(NAME)))
 }
 
 fn is_ours(path: &Path) -> bool {

@@ -1,19 +1,21 @@
-//! The place where git looks for the hook, and what is there now.
+//! The place where git looks for a hook, and what is there now.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::script;
 use crate::change::decode;
 use crate::error::Result;
 use crate::source::Repository;
 
-pub(super) const SCRIPT: &str = include_str!("../../hooks/pre-push");
-/// The line of the script that an installation fills in.
-pub(super) const PROGRAM_LINE: &str = "program=''";
-/// How every format of the script starts its second line.
-const HEADER: &str = "# The pre-push hook of `git review`";
+/// The hook that reviews a push.
+pub(super) const PRE_PUSH: &str = "pre-push";
+/// The hooks that start a background review: after a commit, a merge, and an amend or a rebase.
+pub(super) const AFTER_COMMIT: [&str; 3] = ["post-commit", "post-merge", "post-rewrite"];
 
-pub(super) struct Site {
+pub(super) struct HookSite {
+    /// Git's name for the hook.
+    pub name: &'static str,
     pub folder: PathBuf,
     /// The file that git runs.
     pub hook: PathBuf,
@@ -27,22 +29,28 @@ pub(super) struct Site {
     pub is_shared: bool,
 }
 
-impl Site {
-    pub fn of(repository: &Repository) -> Result<Self> {
+impl HookSite {
+    pub fn of(repository: &Repository, name: &'static str) -> Result<Self> {
         let folder = repository.hooks_dir()?;
-        let hook = folder.join("pre-push");
+        let hook = folder.join(name);
         // pre-commit moves the hook that it finds to this name, and goes on running it.
-        let adopted = folder.join("pre-push.legacy");
+        let adopted = folder.join(format!("{name}.legacy"));
+        let is_our_script = |path| script::is_ours(&text_of(path), name);
         let is_adopted = is_our_script(&adopted) && exists(&hook) && !is_our_script(&hook);
 
         let real = resolve(&folder);
         let is_private = real.starts_with(resolve(repository.common_dir()));
-        let in_work_tree = (repository.work_dir().filter(|_| !is_private))
-            .and_then(|root| real.strip_prefix(resolve(root)).ok())
-            .map(|relative| relative.join("pre-push").to_string_lossy().into_owned());
+        let in_work_tree = match repository.work_dir().map(|root| real.strip_prefix(resolve(root)))
+        {
+            Some(Ok(relative)) if !is_private => {
+                Some(relative.join(name).to_string_lossy().into_owned())
+            }
+            _ => None,
+        };
         Ok(Self {
+            name,
             script: if is_adopted { adopted } else { hook.clone() },
-            earlier: folder.join("pre-push.before-git-review"),
+            earlier: folder.join(format!("{name}.before-git-review")),
             is_shared: !is_private && in_work_tree.is_none(),
             in_work_tree,
             folder,
@@ -51,7 +59,7 @@ impl Site {
     }
 
     pub fn has_our_script(&self) -> bool {
-        is_our_script(&self.script)
+        script::is_ours(&text_of(&self.script), self.name)
     }
 }
 
@@ -61,10 +69,6 @@ fn resolve(path: &Path) -> PathBuf {
         (Some(parent), Some(name)) => resolve(parent).join(name),
         _ => path.to_owned(),
     })
-}
-
-fn is_our_script(path: &Path) -> bool {
-    text_of(path).lines().take(3).any(|line| line.starts_with(HEADER))
 }
 
 /// A link counts even if it leads nowhere.

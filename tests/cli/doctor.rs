@@ -24,12 +24,8 @@ fn a_working_setup_passes_and_no_prompt_is_sent() {
     let output = repo.run(&["doctor"]).exits(0);
     assert_check(&output, "ok", "git", "version");
     assert_check(&output, "ok", "settings", "valid");
-    assert_check(
-        &output,
-        "ok",
-        "model",
-        "scripted (openai-compatible); the code goes to 127.0.0.1",
-    );
+    assert_check(&output, "ok", "model", "the code goes to scripted at 127.0.0.1");
+    assert!(output.stdout.contains("only in this shell"), "{}", output.stdout);
     assert_check(&output, "warning", "hook", "git review hook install");
     assert_check(&output, "ok", "PATH", "bin/git-review");
     assert!(repo.model.requests().is_empty());

@@ -35,7 +35,7 @@ pub fn assert_gates(repo: &Repo) {
     assert!(said.contains("stats.py:3"), "{said}");
 }
 
-fn hook_files(repo: &Repo) -> Vec<String> {
+pub fn hook_files(repo: &Repo) -> Vec<String> {
     let entries = fs::read_dir(repo.dir.join(".git/hooks")).into_iter().flatten();
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mut names: Vec<_> = names.filter(|name| !name.ends_with(".sample")).collect();
