@@ -21,18 +21,19 @@ __git_review_look_up() {
         ' --jobs') answer='unknown' ;;
         ' --timeout') answer='unknown' ;;
         ' --max-cost') answer='unknown' ;;
-        ' --format') answer='words terminal markdown json agent sarif github gitlab rdjson' ;;
+        ' --format') answer='words terminal markdown json agent sarif github gitlab rdjson quickfix patch' ;;
         ' --output') answer='files' ;;
         ' --fail-on') answer='words significant_concerns minor_issues approved_with_comments never' ;;
         ' --color') answer='words auto always never' ;;
-        '/show flags') answer='--color --quiet -q --verbose -v --help -h' ;;
-        '/show operands') answer='unknown' ;;
+        '/show flags') answer='--format --open --stats --color --quiet -q --verbose -v --help -h' ;;
+        '/show operands') answer='findings' ;;
+        '/show --format') answer='words terminal markdown json agent sarif github gitlab rdjson quickfix patch' ;;
         '/show --color') answer='words auto always never' ;;
-        '/walk flags') answer='--color --quiet -q --verbose -v --help -h' ;;
+        '/walk flags') answer='--draft --color --quiet -q --verbose -v --help -h' ;;
         '/walk operands') answer='unknown' ;;
         '/walk --color') answer='words auto always never' ;;
-        '/dismiss flags') answer='--reason --shared --undo --color --quiet -q --verbose -v --help -h' ;;
-        '/dismiss operands') answer='unknown' ;;
+        '/dismiss flags') answer='--reason --shared --undo --list --color --quiet -q --verbose -v --help -h' ;;
+        '/dismiss operands') answer='findings' ;;
         '/dismiss --reason') answer='unknown' ;;
         '/dismiss --color') answer='words auto always never' ;;
         '/rules subcommands') answer='list add' ;;
@@ -59,10 +60,10 @@ __git_review_look_up() {
         '/hook flags') answer='--color --quiet -q --verbose -v --help -h' ;;
         '/hook operands') answer='unknown' ;;
         '/hook --color') answer='words auto always never' ;;
-        '/hook/install flags') answer='--force --color --quiet -q --verbose -v --help -h' ;;
+        '/hook/install flags') answer='--background --force --color --quiet -q --verbose -v --help -h' ;;
         '/hook/install operands') answer='unknown' ;;
         '/hook/install --color') answer='words auto always never' ;;
-        '/hook/uninstall flags') answer='--color --quiet -q --verbose -v --help -h' ;;
+        '/hook/uninstall flags') answer='--background --color --quiet -q --verbose -v --help -h' ;;
         '/hook/uninstall operands') answer='unknown' ;;
         '/hook/uninstall --color') answer='words auto always never' ;;
         '/hook/status flags') answer='--color --quiet -q --verbose -v --help -h' ;;
@@ -80,9 +81,16 @@ __git_review_look_up() {
         '/doctor flags') answer='--color --quiet -q --verbose -v --help -h' ;;
         '/doctor operands') answer='unknown' ;;
         '/doctor --color') answer='words auto always never' ;;
+        '/config subcommands') answer='set unset' ;;
         '/config flags') answer='--color --quiet -q --verbose -v --help -h' ;;
         '/config operands') answer='unknown' ;;
         '/config --color') answer='words auto always never' ;;
+        '/config/set flags') answer='--shared --color --quiet -q --verbose -v --help -h' ;;
+        '/config/set operands') answer='words provider model top_model fallback_model models base_url api_key api_key_command headers region project effort command local_only jobs combine context_window max_output_tokens input_price output_price max_cost timeout multi_vendor base exclude max_files max_file_bytes fail_on min_confidence bar_level categories reviewers language packs tasknotes_path after_review hook.fail_on hook.timeout hook.on_incomplete hook.skip_branches hook.reviewers hook.background_delay hook.background_daily_cost post.approve cache_max_bytes rules_enabled rules_dir tone comment_style draft_comments save_notes save_dir include_diff_snippets redact_secrets' ;;
+        '/config/set --color') answer='words auto always never' ;;
+        '/config/unset flags') answer='--shared --color --quiet -q --verbose -v --help -h' ;;
+        '/config/unset operands') answer='words provider model top_model fallback_model models base_url api_key api_key_command headers region project effort command local_only jobs combine context_window max_output_tokens input_price output_price max_cost timeout multi_vendor base exclude max_files max_file_bytes fail_on min_confidence bar_level categories reviewers language packs tasknotes_path after_review hook.fail_on hook.timeout hook.on_incomplete hook.skip_branches hook.reviewers hook.background_delay hook.background_daily_cost post.approve cache_max_bytes rules_enabled rules_dir tone comment_style draft_comments save_notes save_dir include_diff_snippets redact_secrets' ;;
+        '/config/unset --color') answer='words auto always never' ;;
         *) return 1 ;;
     esac
 }
@@ -104,6 +112,16 @@ __git_review_revisions() {
     )"
 }
 
+# Gerrit's client has the same name, and would upload the branch. Only this program has the mark.
+__git_review_findings() {
+    local program id
+    program=$(type -P git-review)
+    [[ $program == /* ]] && LC_ALL=C command grep -qsF git-review:gate "$program" || return
+    while read -r id _; do
+        __git_review_offer "$1" <<<"$id"
+    done <<<"$("$program" completions --list-findings 2>/dev/null)"
+}
+
 __git_review_files() {
     local file
     while IFS= read -r file; do
@@ -121,6 +139,7 @@ __git_review_values() {
     case $1 in
         words*) __git_review_offer "$2" <<<"${choices// /$'\n'}" ;;
         list*) __git_review_offer "$last" "${2%"$last"}" '' <<<"${choices// /$'\n'}" ;;
+        findings) __git_review_findings "$2" ;;
         revisions) __git_review_revisions "$2" ;;
         revisions-and-files)
             __git_review_revisions "$2"

@@ -24,6 +24,13 @@ function __git_review_revisions
     printf '%s\tRevision\n' "$range"$names
 end
 
+# Gerrit's client has the same name, and would upload the branch. Only this program has the mark.
+function __git_review_findings
+    set -l program (command -s git-review | string match '/*')
+    and env LC_ALL=C grep -qsF git-review:gate $program
+    and $program completions --list-findings 2>/dev/null
+end
+
 function __git_review_list
     set -l chosen (__git_review_typed_value | string match -r '^.*,')
     printf '%s\n' "$chosen"$argv
@@ -35,21 +42,21 @@ if test $version = 3.6.0
 end
 
 complete -c git-review -f
-set -g __git_review_levels /show /walk /dismiss /rules /rules/list /rules/add /cache /cache/clear /hook /hook/install /hook/uninstall /hook/status /hook/run /completions /man /doctor /config
-set -g __git_review_flags_with_values --base --patch --pr --reviewers --focus --description --plan --epic --provider --model --jobs --timeout --max-cost --format --output --fail-on --reason --verdict --scope --rationale
+set -g __git_review_levels /show /walk /dismiss /rules /rules/list /rules/add /cache /cache/clear /hook /hook/install /hook/uninstall /hook/status /hook/run /completions /man /doctor /config /config/set /config/unset
+set -g __git_review_flags_with_values --base --patch --pr --reviewers --focus --description --plan --epic --provider --model --jobs --timeout --max-cost --format --output --fail-on --format --reason --verdict --scope --rationale
 
-complete -c git-review -n '__git_review_is_at ""' -a show -d 'Show the last review, or one finding in full'
-complete -c git-review -n '__git_review_is_at ""' -a walk -d 'Go through the last review'\''s findings, with a draft comment for each'
+complete -c git-review -n '__git_review_is_at ""' -a show -d 'Show the last review again, its fixes as a patch, or what reviews have cost'
+complete -c git-review -n '__git_review_is_at ""' -a walk -d 'Go through the last review'\''s findings, one at a time'
 complete -c git-review -n '__git_review_is_at ""' -a dismiss -d 'Leave findings out of later reviews'
-complete -c git-review -n '__git_review_is_at ""' -a rules -d 'List or add rules, which settle a kind of finding'
+complete -c git-review -n '__git_review_is_at ""' -a rules -d 'List, add or remove rules, which say what is accepted, expected or forbidden here'
 complete -c git-review -n '__git_review_is_at ""' -a cache -d 'Show the cache'\''s size, or clear it'
 complete -c git-review -n '__git_review_is_at ""' -a hook -d 'Review every push, with a pre-push hook'
 complete -c git-review -n '__git_review_is_at ""' -a completions -d 'Print the completion script for a shell'
 complete -c git-review -n '__git_review_is_at ""' -a man -d 'Show the manual page; into a pipe, print its source'
 complete -c git-review -n '__git_review_is_at ""' -a doctor -d 'Check git, the settings, the model, the hook and PATH'
-complete -c git-review -n '__git_review_is_at ""' -a config -d 'Show every setting, its value and where that came from'
+complete -c git-review -n '__git_review_is_at ""' -a config -d 'Show every setting, its value and where that came from; or change one'
 complete -c git-review -n '__git_review_is_at ""' -l base -x -a '(__git_review_revisions)' -d 'Review what was added since the merge base with this revision'
-complete -c git-review -n '__git_review_is_at ""' -l staged -d 'Review the index'
+complete -c git-review -n '__git_review_is_at ""' -l staged -d 'Review the staged changes'
 complete -c git-review -n '__git_review_is_at ""' -l uncommitted -d 'Review all uncommitted work, untracked files included'
 complete -c git-review -n '__git_review_is_at ""' -l worktree -d 'Review the branch and all uncommitted work'
 complete -c git-review -n '__git_review_is_at ""' -l patch -r -F -d 'Review a unified diff; - reads standard input'
@@ -58,13 +65,13 @@ complete -c git-review -n '__git_review_is_at ""' -l p4 -d 'Review a Perforce ch
 complete -c git-review -n '__git_review_is_at ""' -l quick -d 'One reviewer on uncommitted edits or the last commit, within a minute'
 complete -c git-review -n '__git_review_is_at ""' -l thorough -d 'Every reviewer, and second opinions from other vendors'\'' programs'
 complete -c git-review -n '__git_review_is_at ""' -l ensemble -d 'Seven specialists that hunt for bugs'
-complete -c git-review -n '__git_review_is_at ""' -l full -d '--thorough, and the epic that the branch'\''s name points to'
+complete -c git-review -n '__git_review_is_at ""' -l full -d '--thorough, and check the change against the epic named like the branch'
 complete -c git-review -n '__git_review_is_at ""' -l reviewers -x -a '(__git_review_list absence architecture boundary completeness compliance concurrency conformance docs logic performance quality release resources security silent-failures symmetry test-gaps tests)' -d 'Only these reviewers'
 complete -c git-review -n '__git_review_is_at ""' -l focus -x -d 'What to look at most closely'
 complete -c git-review -n '__git_review_is_at ""' -l description -r -F -d 'A file that says what the change is for'
 complete -c git-review -n '__git_review_is_at ""' -l plan -x -d 'Check the change against the plan whose file name holds this text'
 complete -c git-review -n '__git_review_is_at ""' -l epic -x -d 'Check the change against a TaskNotes epic'
-complete -c git-review -n '__git_review_is_at ""' -l provider -x -a 'auto anthropic openai gemini ollama openai-compatible claude codex command none' -d 'Who answers the requests'
+complete -c git-review -n '__git_review_is_at ""' -l provider -x -a 'auto anthropic openai gemini ollama openai-compatible claude codex command none' -d 'The service or program whose models review the code'
 complete -c git-review -n '__git_review_is_at ""' -l model -x -d 'The provider'\''s name for the model'
 complete -c git-review -n '__git_review_is_at ""' -l no-model -d 'Run the built-in checks alone'
 complete -c git-review -n '__git_review_is_at ""' -l no-multi-vendor -l no-xv -d 'Ask no other vendor'\''s program for a second opinion'
@@ -73,9 +80,9 @@ complete -c git-review -n '__git_review_is_at ""' -l timeout -x -d 'Stop after t
 complete -c git-review -n '__git_review_is_at ""' -l max-cost -x -d 'Send no new request once this much is spent'
 complete -c git-review -n '__git_review_is_at ""' -l no-cache -d 'Ask again, even about code that has not changed'
 complete -c git-review -n '__git_review_is_at ""' -l dry-run -d 'Show what would run and what it would cost; with --verbose, every prompt'
-complete -c git-review -n '__git_review_is_at ""' -l format -x -a 'terminal markdown json agent sarif github gitlab rdjson' -d 'The form of the report'
+complete -c git-review -n '__git_review_is_at ""' -l format -x -a 'terminal markdown json agent sarif github gitlab rdjson quickfix patch' -d 'The form of the report'
 complete -c git-review -n '__git_review_is_at ""' -l output -r -F -d 'Write the report to this file'
-complete -c git-review -n '__git_review_is_at ""' -l fail-on -x -a 'significant_concerns minor_issues approved_with_comments never' -d 'The mildest decision that exits with 1'
+complete -c git-review -n '__git_review_is_at ""' -l fail-on -x -a 'significant_concerns minor_issues approved_with_comments never' -d 'Exit with 1 for this decision or a worse one'
 complete -c git-review -n '__git_review_is_at ""' -l post -d 'Publish the review on the pull request'
 complete -c git-review -n '__git_review_is_at ""' -l color -a 'auto always never' -d 'When to use colour'
 complete -c git-review -n '__git_review_is_at ""' -l quiet -s q -d 'Show no progress and no hints'
@@ -84,11 +91,16 @@ complete -c git-review -n '__git_review_is_at ""' -l help -s h -d 'Print help (s
 complete -c git-review -n '__git_review_is_at ""' -l version -s V -d 'Print version'
 complete -c git-review -n '__git_review_is_at ""' -F -a '(__git_review_revisions)'
 
+complete -c git-review -n '__git_review_is_at "/show"' -l format -x -a 'terminal markdown json agent sarif github gitlab rdjson quickfix patch' -d 'The form of the report'
+complete -c git-review -n '__git_review_is_at "/show"' -l open -d 'The open findings of all branches'
+complete -c git-review -n '__git_review_is_at "/show"' -l stats -d 'What reviews and pushes have cost and what came of them, by day and in all'
 complete -c git-review -n '__git_review_is_at "/show"' -l color -a 'auto always never' -d 'When to use colour'
 complete -c git-review -n '__git_review_is_at "/show"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/show"' -l verbose -s v -d 'Show more of what happens'
-complete -c git-review -n '__git_review_is_at "/show"' -l help -s h -d 'Print help'
+complete -c git-review -n '__git_review_is_at "/show"' -l help -s h -d 'Print help (see more with '\''--help'\'')'
+complete -c git-review -n '__git_review_is_at "/show"' -k -a '(__git_review_findings)'
 
+complete -c git-review -n '__git_review_is_at "/walk"' -l draft -d 'Draft a comment for each finding, also on your own branch'
 complete -c git-review -n '__git_review_is_at "/walk"' -l color -a 'auto always never' -d 'When to use colour'
 complete -c git-review -n '__git_review_is_at "/walk"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/walk"' -l verbose -s v -d 'Show more of what happens'
@@ -97,10 +109,12 @@ complete -c git-review -n '__git_review_is_at "/walk"' -l help -s h -d 'Print he
 complete -c git-review -n '__git_review_is_at "/dismiss"' -l reason -x -d 'Why it is not a problem'
 complete -c git-review -n '__git_review_is_at "/dismiss"' -l shared -d 'For the whole team, in .git-review/dismissed.toml'
 complete -c git-review -n '__git_review_is_at "/dismiss"' -l undo -d 'Report these findings again'
+complete -c git-review -n '__git_review_is_at "/dismiss"' -l list -d 'List what is dismissed, and why; with --shared, only for the team'
 complete -c git-review -n '__git_review_is_at "/dismiss"' -l color -a 'auto always never' -d 'When to use colour'
 complete -c git-review -n '__git_review_is_at "/dismiss"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/dismiss"' -l verbose -s v -d 'Show more of what happens'
 complete -c git-review -n '__git_review_is_at "/dismiss"' -l help -s h -d 'Print help'
+complete -c git-review -n '__git_review_is_at "/dismiss"' -k -a '(__git_review_findings)'
 
 complete -c git-review -n '__git_review_is_at "/rules"' -a list -d 'List your rules and the team'\''s (the default)'
 complete -c git-review -n '__git_review_is_at "/rules"' -a add -d 'Add a rule, asking for whatever is not given'
@@ -136,20 +150,22 @@ complete -c git-review -n '__git_review_is_at "/cache/clear"' -l verbose -s v -d
 complete -c git-review -n '__git_review_is_at "/cache/clear"' -l help -s h -d 'Print help'
 
 complete -c git-review -n '__git_review_is_at "/hook"' -a install -d 'Have every push from this repository reviewed; an existing hook keeps running'
-complete -c git-review -n '__git_review_is_at "/hook"' -a uninstall -d 'Remove the hook, and put back the one that was there'
-complete -c git-review -n '__git_review_is_at "/hook"' -a status -d 'Tell whether pushes are reviewed, and by which model'
+complete -c git-review -n '__git_review_is_at "/hook"' -a uninstall -d 'Remove the hooks, and put back those that were there'
+complete -c git-review -n '__git_review_is_at "/hook"' -a status -d 'Tell whether pushes are reviewed, by which model, and what runs in the background'
 complete -c git-review -n '__git_review_is_at "/hook"' -a run -d 'Review a push, from git'\''s list of refs on standard input; the hook runs this'
 complete -c git-review -n '__git_review_is_at "/hook"' -l color -a 'auto always never' -d 'When to use colour'
 complete -c git-review -n '__git_review_is_at "/hook"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/hook"' -l verbose -s v -d 'Show more of what happens'
 complete -c git-review -n '__git_review_is_at "/hook"' -l help -s h -d 'Print help'
 
-complete -c git-review -n '__git_review_is_at "/hook/install"' -l force -d 'Write the hook even where husky, lefthook or pre-commit is set up'
+complete -c git-review -n '__git_review_is_at "/hook/install"' -l background -d 'Also start the review after each commit, so that a push finds it done'
+complete -c git-review -n '__git_review_is_at "/hook/install"' -l force -d 'Write the hooks even where husky, lefthook or pre-commit is set up'
 complete -c git-review -n '__git_review_is_at "/hook/install"' -l color -a 'auto always never' -d 'When to use colour'
 complete -c git-review -n '__git_review_is_at "/hook/install"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/hook/install"' -l verbose -s v -d 'Show more of what happens'
 complete -c git-review -n '__git_review_is_at "/hook/install"' -l help -s h -d 'Print help'
 
+complete -c git-review -n '__git_review_is_at "/hook/uninstall"' -l background -d 'Only stop reviewing in the background, and go on reviewing pushes'
 complete -c git-review -n '__git_review_is_at "/hook/uninstall"' -l color -a 'auto always never' -d 'When to use colour'
 complete -c git-review -n '__git_review_is_at "/hook/uninstall"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/hook/uninstall"' -l verbose -s v -d 'Show more of what happens'
@@ -181,7 +197,23 @@ complete -c git-review -n '__git_review_is_at "/doctor"' -l quiet -s q -d 'Show 
 complete -c git-review -n '__git_review_is_at "/doctor"' -l verbose -s v -d 'Show more of what happens'
 complete -c git-review -n '__git_review_is_at "/doctor"' -l help -s h -d 'Print help'
 
+complete -c git-review -n '__git_review_is_at "/config"' -a set -d 'Check a value and write it to your settings file'
+complete -c git-review -n '__git_review_is_at "/config"' -a unset -d 'Remove a setting from your settings file'
 complete -c git-review -n '__git_review_is_at "/config"' -l color -a 'auto always never' -d 'When to use colour'
 complete -c git-review -n '__git_review_is_at "/config"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/config"' -l verbose -s v -d 'Show more of what happens'
 complete -c git-review -n '__git_review_is_at "/config"' -l help -s h -d 'Print help'
+
+complete -c git-review -n '__git_review_is_at "/config/set"' -l shared -d 'Change the team'\''s file instead, .git-review.toml'
+complete -c git-review -n '__git_review_is_at "/config/set"' -l color -a 'auto always never' -d 'When to use colour'
+complete -c git-review -n '__git_review_is_at "/config/set"' -l quiet -s q -d 'Show no progress and no hints'
+complete -c git-review -n '__git_review_is_at "/config/set"' -l verbose -s v -d 'Show more of what happens'
+complete -c git-review -n '__git_review_is_at "/config/set"' -l help -s h -d 'Print help'
+complete -c git-review -n '__git_review_is_at "/config/set"' -a 'provider model top_model fallback_model models base_url api_key api_key_command headers region project effort command local_only jobs combine context_window max_output_tokens input_price output_price max_cost timeout multi_vendor base exclude max_files max_file_bytes fail_on min_confidence bar_level categories reviewers language packs tasknotes_path after_review hook.fail_on hook.timeout hook.on_incomplete hook.skip_branches hook.reviewers hook.background_delay hook.background_daily_cost post.approve cache_max_bytes rules_enabled rules_dir tone comment_style draft_comments save_notes save_dir include_diff_snippets redact_secrets'
+
+complete -c git-review -n '__git_review_is_at "/config/unset"' -l shared -d 'Change the team'\''s file instead, .git-review.toml'
+complete -c git-review -n '__git_review_is_at "/config/unset"' -l color -a 'auto always never' -d 'When to use colour'
+complete -c git-review -n '__git_review_is_at "/config/unset"' -l quiet -s q -d 'Show no progress and no hints'
+complete -c git-review -n '__git_review_is_at "/config/unset"' -l verbose -s v -d 'Show more of what happens'
+complete -c git-review -n '__git_review_is_at "/config/unset"' -l help -s h -d 'Print help'
+complete -c git-review -n '__git_review_is_at "/config/unset"' -a 'provider model top_model fallback_model models base_url api_key api_key_command headers region project effort command local_only jobs combine context_window max_output_tokens input_price output_price max_cost timeout multi_vendor base exclude max_files max_file_bytes fail_on min_confidence bar_level categories reviewers language packs tasknotes_path after_review hook.fail_on hook.timeout hook.on_incomplete hook.skip_branches hook.reviewers hook.background_delay hook.background_daily_cost post.approve cache_max_bytes rules_enabled rules_dir tone comment_style draft_comments save_notes save_dir include_diff_snippets redact_secrets'
