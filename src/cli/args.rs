@@ -130,7 +130,7 @@ pub struct DepthArgs {
     /// Seven specialists that hunt for bugs
     #[arg(long)]
     pub ensemble: bool,
-    /// --thorough, and check the change against the epic named like the branch
+    /// As --thorough, and also check the change against the epic named like the branch
     #[arg(long)]
     pub full: bool,
     /// Only these reviewers

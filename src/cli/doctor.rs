@@ -5,7 +5,7 @@ use std::process::Command;
 use owo_colors::{OwoColorize, Style as Paint};
 
 use super::COULD_NOT_START;
-use super::hook::shell_only_warnings;
+use super::hook::{fitted, shell_only_warnings};
 use super::ui::Ui;
 use crate::config::{ProviderName, Settings};
 use crate::environment::Environment;
@@ -13,12 +13,14 @@ use crate::error::{Error, Result};
 use crate::hook::background::BackgroundFolder;
 use crate::hook::{self, Hooks, model_choice};
 use crate::model::Client;
-use crate::report::plain;
 use crate::run::Workspace;
 use crate::source::Repository;
 
 /// The first with `merge-tree --write-tree`, which a push that merged its base branch needs.
 const FULLY_SUPPORTED_GIT: [u32; 2] = [2, 38];
+
+/// After a check's level and its subject.
+const TEXT_COLUMN: usize = 19;
 
 pub fn run(env: &Environment, ui: &Ui) -> Result<u8> {
     let mut checks = vec![git(env)];
@@ -32,8 +34,7 @@ pub fn run(env: &Environment, ui: &Ui) -> Result<u8> {
     }
     checks.push(path(env));
 
-    let color = ui.stdout_style().color;
-    ui.print(&checks.iter().map(|check| check.render(color)).collect::<String>())?;
+    ui.print(&checks.iter().map(|check| check.render(ui)).collect::<String>())?;
     let has_problem = checks.iter().any(|check| check.level == Level::Problem);
     Ok(if has_problem { COULD_NOT_START } else { 0 })
 }
@@ -66,7 +67,8 @@ impl Check {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    fn render(&self, color: bool) -> String {
+    fn render(&self, ui: &Ui) -> String {
+        let color = ui.stdout_style().color;
         let (word, paint) = match self.level {
             Level::Fine => ("ok", Paint::new().green()),
             Level::Warning => ("warning", Paint::new().yellow()),
@@ -74,7 +76,8 @@ impl Check {
         };
         let word = format!("{word:9}");
         let hint = self.hint.iter().map(|hint| format!("\nhint: {hint}")).collect::<String>();
-        let text = plain(&format!("{}{hint}", self.text)).replace('\n', &format!("\n{:19}", ""));
+        let text = fitted(&format!("{}{hint}", self.text), TEXT_COLUMN, ui);
+        let text = text.trim_end().replace('\n', &format!("\n{:TEXT_COLUMN$}", ""));
         format!(
             "{}{:10}{text}\n",
             word.style(if color { paint } else { Paint::new() }),

@@ -56,16 +56,16 @@ pub fn refuse_flags_before_command(matches: &ArgMatches) -> Result<()> {
             .get_arguments()
             .any(|own| own.get_long().is_some_and(|it| arg.get_long() == Some(it)))
     });
-    let for_command = if belongs_to_command {
+    let hint = if belongs_to_command {
         format!("put {flag} after `{name}`")
     } else {
-        format!("for the command, run `git review {name}` alone")
+        format!(
+            "to review a path of that name write `./{name}`, and for a branch `heads/{name}`; \
+             for the command, run `git review {name}`"
+        )
     };
-    Err(Error::new("usage", format!("`{name}` is a command, so {flag} cannot come before it"))
-        .hint(format!(
-            "{for_command}; to review a path of that name write `./{name}`, and for a branch \
-             `heads/{name}`"
-        )))
+    let message = format!("`{name}` is a command, so {flag} cannot come before it");
+    Err(Error::new("usage", message).hint(hint))
 }
 
 /// Adds the command that was meant to the error of a review whose first `word` names nothing.
@@ -76,7 +76,7 @@ pub fn with_command_meant(error: Error, word: Option<&String>, env: &Environment
     };
     let mut hint = format!("did you mean `{command}`?");
     if error.code == "unknown_revision" {
-        hint.extend(error.hint.map(|about_branches| format!("\nor, {about_branches}")));
+        hint.extend(error.hint.map(|about_branches| format!(" Otherwise, {about_branches}")));
     }
     Error::new(error.code, format!("`{word}` is not a command, a branch or a path")).hint(hint)
 }

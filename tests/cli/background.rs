@@ -209,7 +209,7 @@ fn a_failure_shows_in_the_status_and_not_at_a_commit() {
     repo.model
         .replies(move |_| Some(Reply::Http { status: 401, body: body.clone(), retry_after: None }));
     repo.commit(&[("a.py", "a = 1\n")]);
-    assert!(settle(&repo).contains("no such key"));
+    assert!(settle(&repo).contains("HTTP 401"));
     repo.write(".git-review.toml", "jobs = 'many'\n");
     assert_eq!(next_commit(&repo), "");
     assert!(settle(&repo).contains(".git-review.toml:1"));

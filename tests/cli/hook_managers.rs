@@ -88,7 +88,7 @@ fn a_committed_hook_is_not_rewritten() {
 fn a_pre_commit_file_that_manages_no_push_does_not_keep_the_gate_out() {
     let repo = Repo::new();
     repo.commit(&[(".pre-commit-config.yaml", "# No pre-push hook.\nrepos: []\n")]);
-    assert!(blocks_to_add(&repo).is_empty());
+    assert!(hook(&repo, &["install"]).contains("Installed"));
     assert_gates(&repo);
 }
 

@@ -12,6 +12,7 @@ use crate::environment::Environment;
 use crate::error::Result;
 use crate::hook::model_choice::{self, ModelChoice};
 use crate::model::{Client, Info};
+use crate::report::plain;
 use crate::run::Workspace;
 
 enum MenuItem {
@@ -87,7 +88,7 @@ pub fn if_needed(env: &Environment, dialogue: Dialogue) -> Result<bool> {
 /// `None` at the end of input.
 fn pick<'a>(menu: &'a [MenuItem], dialogue: Dialogue) -> Result<Option<&'a MenuItem>> {
     for (number, item) in (1..).zip(menu) {
-        say(&format!("{number:>3}  {}", item.label()), dialogue.ui)?;
+        dialogue.ui.print(&plain(&format!("{number:>3}  {}\n", item.label())))?;
     }
     let default = if matches!(menu[0], MenuItem::Found(..)) { "1" } else { "" };
     dialogue.ask("Number", default, |typed| {

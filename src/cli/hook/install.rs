@@ -1,12 +1,13 @@
 //! `git review hook install` and `uninstall`.
 
 use super::{choose_model, say, status};
-use crate::cli::dialogue::{Dialogue, wrapped};
+use crate::cli::dialogue::Dialogue;
 use crate::cli::ui::Ui;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::hook::background::BackgroundFolder;
 use crate::hook::{self, Hooks, Installation, Removal};
+use crate::report::plain;
 use crate::run::Workspace;
 use crate::run::background::daily_limit;
 use crate::source::Repository;
@@ -58,7 +59,10 @@ pub fn install(background: bool, force: bool, env: &Environment, ui: &Ui) -> Res
 
 fn report(done: &Installation, ui: &Ui) -> Result<()> {
     done.remarks.iter().try_for_each(|remark| say(remark, ui))?;
-    done.to_add.iter().try_for_each(|manager| say(&manager.instructions(), ui))?;
+    // Not folded, as the lines are to be copied.
+    done.to_add
+        .iter()
+        .try_for_each(|manager| ui.print(&plain(&(manager.instructions() + "\n"))))?;
     if !done.to_add.is_empty() {
         say("To have the hook written regardless, add --force.", ui)?;
     }
@@ -71,7 +75,7 @@ fn offer_background(env: &Environment, dialogue: Dialogue) -> Result<bool> {
          commit. This also sends commits that you never push to the model. {}",
         terms(env)
     );
-    dialogue.ui.print(&format!("\n{}", wrapped(&offer, "", &dialogue.ui.stdout_style())))?;
+    say(&format!("\n{offer}"), dialogue.ui)?;
     dialogue.confirm("Review in the background?")
 }
 
@@ -96,8 +100,7 @@ fn install_background(
     let done = hook::install(Hooks::AfterCommit, repository, env, force)?;
     BackgroundFolder::of(repository).switch_on().map_err(|cause| cannot_switch("on", &cause))?;
     let once = if done.to_add.is_empty() { "" } else { ", once the lines below are added" };
-    let text = format!("Background review is on{once}. {}", terms(env));
-    ui.print(&wrapped(&text, "", &ui.stdout_style()))?;
+    say(&format!("Background review is on{once}. {}", terms(env)), ui)?;
     report(&done, ui)
 }
 

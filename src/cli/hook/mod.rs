@@ -7,8 +7,11 @@ mod install;
 mod status;
 mod verdict;
 
+use std::io::IsTerminal;
+
 pub use status::shell_only_warnings;
 
+use super::dialogue::wrapped;
 use super::ui::Ui;
 use crate::environment::Environment;
 use crate::error::Result;
@@ -68,7 +71,22 @@ pub fn run(command: &Command, env: &Environment, ui: &Ui) -> Result<u8> {
     Ok(0)
 }
 
-/// Prints a line that may hold a path or other text from outside.
-fn say(line: &str, ui: &Ui) -> Result<()> {
-    ui.print(&format!("{}\n", plain(line)))
+/// Prints prose, which may hold a path or other text from outside.
+fn say(text: &str, ui: &Ui) -> Result<()> {
+    ui.print(&fitted(text, 0, ui))
+}
+
+/// Whole lines that are safe to show. On a terminal they are folded, as if `used` columns of each
+/// were taken, and keep their indentation. In a pipe they stay easy to search.
+pub fn fitted(text: &str, used: usize, ui: &Ui) -> String {
+    if !std::io::stdout().is_terminal() {
+        return format!("{}\n", plain(text));
+    }
+    let mut style = ui.stdout_style();
+    style.width = style.width.saturating_sub(used);
+    let fold = |line: &str| {
+        let words = line.trim_start();
+        wrapped(words, &line[..line.len() - words.len()], &style)
+    };
+    text.split('\n').map(fold).collect()
 }

@@ -145,7 +145,9 @@ fn of_background(repository: &Repository, env: &Environment, ui: &Ui) -> Result<
 fn spent_today(workspace: &Workspace) -> String {
     let limit = daily_limit(&workspace.settings().hook);
     let spent = workspace.store().log().today().background;
-    if spent.unpriced_requests > 0 {
+    if spent.requests == 0 {
+        format!(", and has spent nothing of today's ${:.2}", limit.cost_usd)
+    } else if spent.unpriced_requests > 0 {
         format!(", and has sent {} of today's {} requests", spent.unpriced_requests, limit.requests)
     } else {
         format!(", and has spent ${:.2} of today's ${:.2}", spent.cost_usd, limit.cost_usd)
@@ -170,11 +172,14 @@ fn describe(branch: &str, state: &BranchState) -> String {
         lines.push(format!("critical: {} {} {}", critical.id, critical.place, critical.title));
     }
     let lines: Vec<String> = lines.iter().map(|line| one_line(line)).collect();
-    format!("  {branch}: {}", lines.join("\n    "))
+    format!("  {branch}\n    {}", lines.join("\n    "))
 }
 
 fn ago(time: u64) -> String {
     let seconds = usize::try_from(now().saturating_sub(time)).unwrap_or(usize::MAX);
+    if seconds == 0 {
+        return "just now".to_owned();
+    }
     let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
     let (length, unit) = units.into_iter().find(|(it, _)| seconds >= *it).unwrap_or((1, "second"));
     format!("{} ago", count(seconds / length, unit))
