@@ -1,9 +1,10 @@
 //! Reports the markers of a merge conflict that was committed unresolved.
 
-use super::{ALLOW, Found};
+use super::Found;
+use super::allow::ALLOW;
+use super::samples::{is_documentation, is_test_material};
 use crate::change::{FileChange, Line, LineKind, has_source_extension};
 use crate::finding::{Finding, Severity};
-use crate::privacy::paths::{is_documentation, is_test_material};
 
 /// Git's default; the attribute `conflict-marker-size` only makes markers longer.
 const MARKER_SIZE: usize = 7;
@@ -28,7 +29,9 @@ fn openers(file: &FileChange) -> Vec<&Line> {
             }
             (Some(('=', size)), Some((_, wanted))) if size == wanted => is_divided = true,
             (Some(('>', size)), Some((opener, wanted))) if size == wanted && is_divided => {
-                openers.extend(Some(opener).filter(|opener| !opener.text.contains(ALLOW)));
+                if !opener.text.contains(ALLOW) {
+                    openers.push(opener);
+                }
                 open = None;
             }
             _ => {}

@@ -7,10 +7,10 @@ use serde::de::IgnoredAny;
 use serde_saphyr::granit_parser::Parser;
 
 use super::Found;
+use super::samples::is_test_material;
 use crate::change::{Content, FileChange, LineKind};
 use crate::finding::{Finding, Severity};
-use crate::privacy::mask_text;
-use crate::privacy::paths::{is_secret_file, is_test_material};
+use crate::privacy::{is_secret_file, mask_text};
 
 /// Parts of the paths of `.json` files whose readers take comments and trailing commas.
 const COMMENTED_JSON: &[&str] = &[

@@ -1,6 +1,7 @@
 //! Reports invisible characters that make code display in another order than it runs.
 
-use super::{ALLOW, Found};
+use super::Found;
+use super::allow::ALLOW;
 use crate::change::{FileChange, FileClass, LineKind};
 use crate::finding::{Category, Finding, Severity};
 

@@ -1,21 +1,24 @@
 //! The checks that need no model.
 
+mod allow;
 mod conflicts;
 mod data_files;
 mod direction;
 mod leaks;
 mod removed_functions;
+mod samples;
 
 use rayon::prelude::*;
 
-pub use leaks::{secrets_among, secrets_in};
+pub use leaks::{
+    COMMIT_MESSAGE, Leak, TAG_MESSAGE, allowed_credentials, has_allowed_credential, leaks_in,
+    leaks_in_message, secrets_among,
+};
 
 use crate::change::{Change, FileChange, Side};
 use crate::finding::{BUILT_IN, Finding, LineRange};
 use crate::privacy::{is_secret_file, mask_file};
 
-/// On a line, this says that what a check would find there is meant.
-const ALLOW: &str = "git-review:allow";
 /// A minified file's line can be megabytes long, and findings are stored and shown.
 const QUOTED_BYTES: usize = 400;
 

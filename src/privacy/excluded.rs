@@ -1,73 +1,50 @@
-//! The `exclude` globs: files that no model reads, as related code or look-ups either.
-
-use std::sync::{Arc, OnceLock};
+//! The `exclude` patterns: files that no model reads.
+//!
+//! They read like `.gitignore`, but `gix::ignore` would be worse here. It has no `{a,b}`, and it
+//! takes a malformed pattern for one that matches nothing, so a typo would send the files.
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::change::{ListedFile, Snapshot};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Default)]
-pub struct Excluded(GlobSet);
+pub struct Excluded {
+    globs: GlobSet,
+    /// For each glob, whether its pattern starts with `!`.
+    is_exception: Vec<bool>,
+}
 
 impl Excluded {
-    /// As in `.gitignore`, a glob with no `/` matches at any depth, and a folder covers its files.
-    pub fn new(globs: &[String]) -> Result<Self> {
+    /// A pattern with no `/` matches at any depth, and a folder covers its files. The last pattern
+    /// that matches decides, so the user's own must come after the repository's.
+    pub fn new(patterns: &[String]) -> Result<Self> {
         let invalid = |error: globset::Error| {
             Error::new("bad_setting", format!("`exclude` has a bad glob: {error}"))
                 .hint("`git review config` shows where it is set")
         };
-        let mut set = GlobSetBuilder::new();
-        for pattern in globs {
-            let pattern = pattern.trim_end_matches('/');
-            let rooted = match pattern.contains('/') {
-                true => pattern.trim_start_matches("./").trim_start_matches('/').to_owned(),
-                false => format!("**/{pattern}"),
+        let (mut globs, mut is_exception) = (GlobSetBuilder::new(), Vec::new());
+        for written in patterns {
+            let pattern = written.strip_prefix('!').unwrap_or(written).trim_end_matches('/');
+            let rooted = if pattern.contains('/') {
+                pattern.trim_start_matches("./").trim_start_matches('/').to_owned()
+            } else {
+                format!("**/{pattern}")
             };
             for glob in [format!("{rooted}/**"), rooted] {
-                set.add(GlobBuilder::new(&glob).literal_separator(true).build().map_err(invalid)?);
+                globs
+                    .add(GlobBuilder::new(&glob).literal_separator(true).build().map_err(invalid)?);
+                is_exception.push(written.starts_with('!'));
             }
         }
-        Ok(Self(set.build().map_err(invalid)?))
+        Ok(Self { globs: globs.build().map_err(invalid)?, is_exception })
     }
 
     pub fn contains(&self, path: &str) -> bool {
-        self.0.is_match(path)
+        self.globs.matches(path).into_iter().max().is_some_and(|last| !self.is_exception[last])
     }
 
-    /// The snapshot as if the excluded files were not there.
-    pub fn hide_in(&self, inner: Arc<dyn Snapshot>) -> Arc<dyn Snapshot> {
-        if self.0.is_empty() {
-            return inner;
-        }
-        Arc::new(Without { inner, excluded: self.clone(), entries: OnceLock::new() })
-    }
-}
-
-struct Without {
-    inner: Arc<dyn Snapshot>,
-    excluded: Excluded,
-    entries: OnceLock<Vec<ListedFile>>,
-}
-
-impl Snapshot for Without {
-    fn read(&self, path: &str) -> Option<Vec<u8>> {
-        self.text(path).map(String::into_bytes)
-    }
-
-    fn list(&self) -> &[ListedFile] {
-        let is_kept = |entry: &&ListedFile| !self.excluded.contains(&entry.path);
-        self.entries.get_or_init(|| self.inner.list().iter().filter(is_kept).cloned().collect())
-    }
-
-    fn text(&self, path: &str) -> Option<String> {
-        if self.excluded.contains(path) { None } else { self.inner.text(path) }
-    }
-
-    fn scan_unmasked(&self, path: &str, look: &mut dyn FnMut(&str)) {
-        if !self.excluded.contains(path) {
-            self.inner.scan_unmasked(path, look);
-        }
+    pub(super) fn is_empty(&self) -> bool {
+        self.globs.is_empty()
     }
 }
 
@@ -75,17 +52,27 @@ impl Snapshot for Without {
 mod tests {
     use super::Excluded;
 
+    fn excludes(patterns: &str) -> bool {
+        let patterns: Vec<_> = patterns.split(' ').map(str::to_owned).collect();
+        Excluded::new(&patterns).unwrap().contains("api/vendor/x/a.pb.go")
+    }
+
     #[test]
-    fn globs_read_like_gitignore() {
-        let excludes = |glob: &str| {
-            Excluded::new(&[glob.to_owned()]).unwrap().contains("api/vendor/x/a.pb.go")
-        };
-        for glob in ["vendor", "vendor/", "*.pb.go", "api/vendor/*", "/api/**", "**/x/*.go"] {
-            assert!(excludes(glob), "{glob}");
+    fn patterns_read_like_gitignore() {
+        for pattern in
+            ["vendor", "vendor/", "*.pb.go", "api/vendor/*", "/api/**", "**/x/*.go", "*.{rs,go}"]
+        {
+            assert!(excludes(pattern), "{pattern}");
         }
-        for glob in ["vend", "/vendor", "api/*.go"] {
-            assert!(!excludes(glob), "{glob}");
+        for pattern in ["vend", "/vendor", "api/*.go", "!*.rs"] {
+            assert!(!excludes(pattern), "{pattern}");
         }
         assert!(Excluded::new(&["a[".to_owned()]).is_err());
+    }
+
+    #[test]
+    fn an_exception_undoes_only_what_comes_before_it() {
+        assert!(!excludes("vendor/ !*.pb.go"));
+        assert!(excludes("!*.pb.go vendor/"));
     }
 }

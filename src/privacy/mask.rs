@@ -1,68 +1,29 @@
 //! Replaces secrets with placeholders, keeping every line where it is.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use super::paths::{Notation, is_secret_file};
+use super::is_secret_file;
 use super::secrets::{self, Secret};
-use crate::change::{Change, Content, FileChange, Hunk, ListedFile, Side, Snapshot};
+use crate::change::{FileChange, Hunk, Side};
 
 /// Masks prose or code of no known file.
 pub fn mask_text(text: &str) -> Cow<'_, str> {
-    masked(text, Notation::Code)
+    mask_as(text, "any.txt")
 }
 
-/// Masks only what has the shape of a credential, which needs no knowledge of the file.
-pub(super) fn mask_shapes(text: &str) -> Cow<'_, str> {
-    replaced(text, secrets::by_shape(text))
-}
-
-/// After this, no part of the change holds or can fetch a secret.
-pub fn mask(change: Change) -> Change {
-    let renamed_secrets = change.files.iter().filter(|file| file.names().any(is_secret_file));
-    let hidden: BTreeSet<String> =
-        renamed_secrets.flat_map(FileChange::names).map(str::to_owned).collect();
-    let wrap = |inner| Arc::new(Masked { inner, hidden: hidden.clone() });
-    let prose = |text: &String| mask_text(text).into_owned();
-    let mut scope = change.scope;
-    scope.label = prose(&scope.label);
-    if let Some(link) = &mut scope.pull_request {
-        link.title = prose(&link.title);
-    }
-    Change {
-        scope,
-        files: change.files.into_par_iter().map(without_binary_text).map(mask_file).collect(),
-        messages: change.messages.iter().map(prose).collect(),
-        description: change.description.as_ref().map(prose),
-        snapshot: wrap(change.snapshot),
-        policy: wrap(change.policy),
-        notices: change.notices,
-    }
-}
-
-/// Only the checks read a file that is marked binary. Git counts no lines in it.
-fn without_binary_text(file: FileChange) -> FileChange {
-    match file.content {
-        Content::Binary => FileChange { old: None, new: None, hunks: Vec::new(), ..file },
-        _ => file,
-    }
-}
-
+/// Masks a file's whole texts and its hunks. Of a secret file only the line numbers are left.
 pub fn mask_file(mut file: FileChange) -> FileChange {
     if file.names().any(is_secret_file) {
-        (file.old, file.new) = (None, None);
-        file.hunks.iter_mut().flat_map(|hunk| &mut hunk.lines).for_each(|line| line.text.clear());
-        return file;
+        return without_text(file);
     }
-    let notation = Notation::of(&file.path);
+    let path = &file.path;
     // Both sides are read before either is written, as they share the context lines.
     let edits = [(Side::Old, &mut file.old), (Side::New, &mut file.new)].map(|(side, whole)| {
         let edits = match whole {
-            Some(text) => mask_whole(text, notation),
-            None => file.hunks.iter().flat_map(|hunk| mask_hunk(hunk, side, notation)).collect(),
+            Some(text) => mask_whole(text, path),
+            None => file.hunks.iter().flat_map(|hunk| mask_hunk(hunk, side, path)).collect(),
         };
         (side, edits)
     });
@@ -76,21 +37,27 @@ pub fn mask_file(mut file: FileChange) -> FileChange {
     file
 }
 
+pub(super) fn without_text(mut file: FileChange) -> FileChange {
+    (file.old, file.new) = (None, None);
+    file.hunks.iter_mut().flat_map(|hunk| &mut hunk.lines).for_each(|line| line.text.clear());
+    file
+}
+
 /// The lines that masking changed, by number.
 type Edits = BTreeMap<usize, String>;
 
-fn mask_whole(text: &mut Arc<str>, notation: Notation) -> Edits {
-    let Cow::Owned(after) = masked(text, notation) else { return Edits::new() };
+fn mask_whole(text: &mut Arc<str>, path: &str) -> Edits {
+    let Cow::Owned(after) = mask_as(text, path) else { return Edits::new() };
     let edits = changed_lines(1, text, &after);
     *text = after.into();
     edits
 }
 
 /// Without the whole file, a hunk may show the middle of a key and nothing that says so.
-fn mask_hunk(hunk: &Hunk, side: Side, notation: Notation) -> Edits {
+fn mask_hunk(hunk: &Hunk, side: Side, path: &str) -> Edits {
     let Some((first, _)) = hunk.side(side).next() else { return Edits::new() };
     let before: String = hunk.side(side).flat_map(|(_, line)| [&line.text, "\n"]).collect();
-    let after = masked(&before, notation);
+    let after = mask_as(&before, path);
     changed_lines(first, &before, &replaced(&after, secrets::loose_key_lines(&after)))
 }
 
@@ -100,15 +67,15 @@ fn changed_lines(first: usize, before: &str, after: &str) -> Edits {
 }
 
 /// Shapes go first, so that `token = "..."` keeps the placeholder that says more.
-fn masked(text: &str, notation: Notation) -> Cow<'_, str> {
-    let shaped = mask_shapes(text);
-    match replaced(&shaped, secrets::by_place(&shaped, notation)) {
+pub(super) fn mask_as<'a>(text: &'a str, path: &str) -> Cow<'a, str> {
+    let shaped = replaced(text, secrets::by_shape(text));
+    match replaced(&shaped, secrets::by_place(&shaped, path)) {
         Cow::Owned(both) => Cow::Owned(both),
         Cow::Borrowed(_) => shaped,
     }
 }
 
-fn replaced(text: &str, secrets: Vec<Secret>) -> Cow<'_, str> {
+pub(super) fn replaced(text: &str, secrets: Vec<Secret>) -> Cow<'_, str> {
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -129,58 +96,12 @@ fn replaced(text: &str, secrets: Vec<Secret>) -> Cow<'_, str> {
     Cow::Owned(result + &text[done..])
 }
 
-/// Gives masked text only: nothing of a secret or a binary file.
-struct Masked {
-    inner: Arc<dyn Snapshot>,
-    /// Both names of each secret file in the change.
-    hidden: BTreeSet<String>,
-}
-
-impl Masked {
-    fn is_readable(&self, path: &str) -> bool {
-        // Another spelling of a hidden name must not find the file.
-        let is_plain = path.split('/').all(|part| !matches!(part, "" | "." | ".."));
-        let is_secret = |path: &str| is_secret_file(path) || self.hidden.contains(path);
-        // A repository can make `AGENTS.md` a link to the user's own `.env`.
-        is_plain && !is_secret(path) && !self.inner.target(path).is_some_and(|to| is_secret(&to))
-    }
-}
-
-impl Snapshot for Masked {
-    fn read(&self, path: &str) -> Option<Vec<u8>> {
-        self.text(path).map(String::into_bytes)
-    }
-
-    fn list(&self) -> &[ListedFile] {
-        self.inner.list()
-    }
-
-    fn names_in(&self, folder: &str) -> Vec<String> {
-        self.inner.names_in(folder)
-    }
-
-    fn text(&self, path: &str) -> Option<String> {
-        let text = self.is_readable(path).then(|| self.inner.text(path))??;
-        let notation = Notation::of(self.inner.target(path).as_deref().unwrap_or(path));
-        Some(match masked(&text, notation) {
-            Cow::Owned(masked) => masked,
-            Cow::Borrowed(_) => text,
-        })
-    }
-
-    fn scan_unmasked(&self, path: &str, look: &mut dyn FnMut(&str)) {
-        if self.is_readable(path) {
-            self.inner.scan_unmasked(path, look);
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::change::{MemorySnapshot, Scope, ScopeKind};
+    use crate::privacy::Outgoing;
     use crate::privacy::secrets::samples::{github_token, key_lines};
 
     fn shown(file: &FileChange) -> String {
@@ -207,7 +128,7 @@ mod tests {
     #[test]
     fn a_placeholder_is_not_taken_for_a_name() {
         for text in ["[masked:secret] == \"other\"", "key: [masked:private-key:079a]"] {
-            assert_eq!(masked(text, Notation::Settings), text);
+            assert_eq!(mask_as(text, "a.yml"), text);
         }
     }
 
@@ -225,39 +146,11 @@ mod tests {
         }
     }
 
-    #[test]
-    fn a_renamed_secret_file_is_hidden_everywhere() {
-        let (old, new) = ("A=plain-words\n", "A=plain-words\nB=2\n");
-        let mut file = FileChange::between("values.txt", Some(old), Some(new));
-        file.old_path = Some(".env".into());
-        let token = github_token(1);
-        let snapshot = Arc::new(MemorySnapshot::new([
-            ("values.txt", new),
-            ("api/.env.local", new),
-            ("notes.txt", &token),
-        ]));
-        let change = mask(Change {
-            scope: Scope::new(ScopeKind::Patch, "a patch"),
-            files: vec![file],
-            messages: vec![token.clone()],
-            description: Some(token.clone()),
-            snapshot: snapshot.clone(),
-            policy: snapshot,
-            notices: Vec::new(),
-        });
-        assert!(!shown(&change.files[0]).contains("plain-words"));
-        assert_eq!(change.files[0].added(), 1);
-        let placeholder = mask_text(&token);
-        assert_eq!([&change.messages[0], &change.description.unwrap()], [&placeholder; 2]);
-        for view in [change.snapshot, change.policy] {
-            assert_eq!([view.read("values.txt"), view.read("api/.env.local")], [None, None]);
-            assert_eq!(view.read("notes.txt").unwrap(), placeholder.as_bytes());
-        }
-    }
-
     /// Text, and the parts of it that must not survive.
     fn text_with_secrets() -> impl Strategy<Value = (String, Vec<String>)> {
-        let filler = "(password|token|://|[ -~é\t\r]){0,12}".prop_map(|text| (text, vec![]));
+        let filler =
+            r#"(password|token|://|mysql -p|\$\{|</|<!\[CDATA\[|[=:"'\\ ]|[ -~é\t\r\n]){0,20}"#
+                .prop_map(|text| (text, vec![]));
         let token = (0..50_u64).prop_map(github_token).prop_map(|t| (format!("x('{t}')"), vec![t]));
         let key = (0..50_u64, prop_oneof!["\n", "\r\n", r"\\n"]).prop_map(|(seed, separator)| {
             let lines = key_lines(seed);
@@ -275,14 +168,14 @@ mod tests {
         #![proptest_config(crate::seeded(256))]
 
         #[test]
-        fn masking_hides_secrets_keeps_lines_and_is_final((text, secrets) in text_with_secrets()) {
-            for notation in [Notation::Code, Notation::Settings, Notation::Variables] {
-                let once = masked(&text, notation);
+        fn masking_hides_secrets_keeps_lines_and_is_sent_as_it_is((text, secrets) in text_with_secrets()) {
+            for path in ["a.py", "a.yml", "a.md", "a.env"] {
+                let once = mask_as(&text, path);
                 prop_assert!(!secrets.iter().any(|secret| once.contains(secret)));
                 prop_assert_eq!(once.lines().count(), text.lines().count());
+                // Or a reviewer's quote would not be found in the file.
+                prop_assert_eq!(&*Outgoing::new(&once), &*once);
             }
-            let once = mask_text(&text);
-            prop_assert_eq!(&mask_text(&once), &once);
         }
 
         #[test]

@@ -1,6 +1,6 @@
 //! What a file's name says about the secrets in it.
 
-use crate::change::{FileChange, FileClass, has_source_extension};
+use crate::change::{FileChange, FileClass, extension, file_name, has_source_extension};
 
 const EXAMPLE_WORDS: &[&str] = &[
     "default", "defaults", "dist", "example", "examples", "md", "sample", "schema", "template",
@@ -10,17 +10,20 @@ const KEY_EXTENSIONS: &[&str] = &["jks", "key", "keystore", "p12", "p8", "pfx", 
 const SSH_KEYS: &[&str] = &["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa", "ssh_host_"];
 const PASSWORD_FILES: &[&str] =
     &[".git-credentials", ".htpasswd", ".netrc", ".pgpass", ".pypirc", "_netrc"];
-const SETTINGS_EXTENSIONS: &[&str] =
-    &["cfg", "cnf", "conf", "env", "ini", "npmrc", "properties", "yaml", "yml"];
-const TEST_WORDS: &[&str] =
-    &["e2e", "fixture", "fixtures", "mocks", "test", "testdata", "tests", "testsuite"];
+/// Shells and their kin, in which a word needs no quotes.
+const SHELL_EXTENSIONS: &[&str] = &["bash", "bat", "cmake", "cmd", "fish", "sh", "zsh"];
+/// Formats and languages with quoted strings that are not known as source files.
+const QUOTED_EXTENSIONS: &[&str] =
+    &["cr", "hcl", "ino", "ipynb", "json", "jsonl", "tfvars", "toml"];
 
 /// How the values in a file are written, which decides how much of it is masked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notation {
-    /// Code or prose: only what is in quotes is a value.
+    /// What has no quotes is an expression.
     Code,
-    /// Values need no quotes.
+    /// Documents, messages, comments and the inside of a string, which may hold anything.
+    Prose,
+    /// Values need no quotes. Any file of an unknown kind is taken to be this.
     Settings,
     /// A list of variables, such as `prod.env`: any value may be a secret.
     Variables,
@@ -29,28 +32,40 @@ pub enum Notation {
 impl Notation {
     pub fn of(path: &str) -> Self {
         let name = name(path);
-        if (name.ends_with(".env") || name == ".envrc") && !is_example(&name) {
+        let extension = extension(&name);
+        if is_dotenv(path) || name == ".envrc" {
             Self::Variables
-        } else if !has_source_extension(path)
-            && name.split('.').skip(1).any(|part| SETTINGS_EXTENSIONS.contains(&part))
-        {
+        } else if SHELL_EXTENSIONS.contains(&extension) {
             Self::Settings
-        } else {
+        } else if has_source_extension(path) || QUOTED_EXTENSIONS.contains(&extension) {
             Self::Code
+        } else if FileClass::of(path) == FileClass::Docs {
+            Self::Prose
+        } else {
+            Self::Settings
         }
     }
+
+    pub fn has_bare_values(self) -> bool {
+        matches!(self, Self::Settings | Self::Variables)
+    }
+}
+
+/// `.env`, `.env.local` or `prod.env`, but not an example of one.
+pub fn is_dotenv(path: &str) -> bool {
+    let name = name(path);
+    (name.ends_with(".env") || [".env.", ".env-", ".env_"].iter().any(|it| name.starts_with(it)))
+        && !is_example(&name)
 }
 
 /// Whether the name alone says that no part of the file may be sent.
 pub fn is_secret_file(path: &str) -> bool {
     let name = name(path);
-    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let is_dotenv =
-        name == ".env" || [".env.", ".env-", ".env_"].iter().any(|n| name.starts_with(n));
+    let extension = extension(&name);
     let is_key = KEY_EXTENSIONS.contains(&extension)
         || SSH_KEYS.iter().any(|key| name.starts_with(key)) && !has_source_extension(path)
         || extension == "pem" && (name.contains("key") || name.contains("priv"));
-    is_dotenv && !is_example(&name)
+    name.starts_with(".env") && is_dotenv(path)
         || is_key && !words(&name).any(|word| matches!(word, "pub" | "pubkey" | "public"))
         || PASSWORD_FILES.contains(&name.as_str())
         || path.ends_with(".aws/credentials")
@@ -60,42 +75,22 @@ pub fn is_secret_file(path: &str) -> bool {
 /// Masking does not change the answer.
 pub fn is_secret(file: &FileChange) -> bool {
     let opens_key = |line: &str| line.starts_with("-----BEGIN ") && line.contains("PRIVATE KEY");
-    let is_key = |text: &str| match name(&file.path).ends_with(".pem") {
-        true => text.lines().any(opens_key),
-        false => text.lines().next().is_some_and(opens_key),
+    let is_key = |text: &str| {
+        // A `.pem` file may have certificates above its key.
+        let lines = if name(&file.path).ends_with(".pem") { usize::MAX } else { 1 };
+        text.lines().take(lines).any(opens_key)
     };
     file.names().any(is_secret_file)
         || [&file.old, &file.new].into_iter().flatten().any(|text| is_key(text))
 }
 
-/// Tests and their data, where broken files and made-up credentials are at home.
-pub fn is_test_material(path: &str) -> bool {
-    let is_test_folder = |folder: &str| {
-        matches!(folder, "spec" | "specs" | "testing")
-            || words(folder).any(|word| TEST_WORDS.contains(&word))
-    };
-    FileClass::of(path) == FileClass::Tests
-        || path.ends_with(".snap")
-        || folders(path).split('/').any(is_test_folder)
-}
-
-/// A stray `.txt` file does not count: that is where people paste real tokens.
-pub fn is_documentation(path: &str) -> bool {
-    let name = name(path);
-    FileClass::of(path) == FileClass::Docs && (!name.ends_with(".txt") || name == "readme.txt")
-        || folders(path).split('/').any(|f| matches!(f, "doc" | "docs" | "documentation"))
-}
-
-fn is_example(name: &str) -> bool {
+/// Whether a lower-case name has a word such as `example` or `dist`.
+pub fn is_example(name: &str) -> bool {
     words(name).any(|word| EXAMPLE_WORDS.contains(&word))
 }
 
 fn name(path: &str) -> String {
-    path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase()
-}
-
-fn folders(path: &str) -> String {
-    path.rsplit_once('/').map_or("", |(folders, _)| folders).to_ascii_lowercase()
+    file_name(path).to_ascii_lowercase()
 }
 
 fn words(name: &str) -> impl Iterator<Item = &str> {

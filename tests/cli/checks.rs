@@ -13,7 +13,7 @@ fn a_secret_blocks_and_is_never_sent_printed_or_stored() {
     ]);
     repo.git(&["commit", "--amend", "-qm", &format!("Use {in_message}")]);
     let report = repo.review(&[], 1);
-    assert_eq!(places(&report), [".env:2", "settings.py:2", "yarn.lock:1"]);
+    assert_eq!(places(&report), [".env:2", "settings.py:2", "settings.py:3", "yarn.lock:1"]);
     assert!(repo.model.sent().contains("DEBUG = False"));
     let seen = format!("{}{report}{}", repo.model.sent(), repo.run(&["--verbose"]).both());
     for secret in [&in_code, &in_lock, &in_env, "plain-words"] {

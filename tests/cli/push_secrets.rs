@@ -52,3 +52,50 @@ fn a_credential_that_only_moves_blocks_only_if_the_remote_lacks_it() {
         assert!(push_origin(&repo, &["topic"], code).contains("b.py:1"));
     }
 }
+
+#[test]
+fn an_allow_mark_in_a_later_commit_counts_while_it_is_there() {
+    let repo = gated();
+    let line = |seed, mark| format!("TOKEN = '{}'{mark}\n", fake_token(seed));
+    let marked = |seed| lines(9, "a") + &line(seed, "  # git-review:allow");
+    repo.commit(&[("a.py", &(lines(9, "a") + &line(1, "")))]);
+    // Another token's mark says nothing of this one.
+    repo.commit(&[("a.py", &marked(2))]);
+    push_origin(&repo, &["topic"], 1);
+    repo.commit(&[("a.py", &marked(1))]);
+    repo.commit(&[("a.py", &lines(9, "a"))]);
+    push_origin(&repo, &["topic"], 1);
+    repo.commit(&[("a.py", &marked(1))]);
+    repo.git(&["mv", "a.py", "b.py"]);
+    repo.commit(&[]);
+    push_origin(&repo, &["topic"], 0);
+}
+
+#[test]
+fn a_credential_in_a_commit_message_blocks() {
+    let repo = gated();
+    repo.commit(&[("a.py", "a = 1\n")]);
+    repo.git(&["commit", "--amend", "-qm", &format!("Deploy\n\nTested with {}", fake_token(1))]);
+    let said = push_origin(&repo, &["topic"], 1);
+    assert!(said.contains("GitHub token in a commit message") && !said.contains(&fake_token(1)));
+}
+
+#[test]
+fn a_credential_in_a_tag_message_blocks_even_on_a_published_commit() {
+    let repo = gated();
+    repo.git(&["tag", "-am", &format!("Signed with {}", fake_token(1)), "v1", "main"]);
+    let said = push_origin(&repo, &["v1"], 1);
+    assert!(said.contains("GitHub token in a tag message") && !said.contains(&fake_token(1)));
+    repo.git(&["tag", "-fam", "Release", "v1", "main"]);
+    push_origin(&repo, &["v1"], 0);
+}
+
+#[test]
+fn an_environment_file_that_a_later_commit_removes_is_warned_of() {
+    let repo = gated();
+    repo.commit(&[(".env", "DB=plain-words\n")]);
+    repo.git(&["rm", "-q", ".env"]);
+    repo.commit(&[("a.py", "a = 1\n")]);
+    let said = push_origin(&repo, &["topic"], 0);
+    assert!(said.contains("Committed environment file") && !said.contains("plain-words"));
+}

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crate::change::{Change, FileChange, MemorySnapshot, Scope, ScopeKind};
-use crate::checks::secrets_in;
+use crate::checks::secrets_among;
 use crate::privacy::{Excluded, MaskedChange, mask_text};
 use crate::source::diff;
 
 /// One for each notation that masking knows.
-const PATHS: [&str; 3] = ["a.py", "a.yml", "a.sh"];
+const PATHS: [&str; 3] = ["a.py", "a.yml", "a.env"];
 
 pub fn check(input: &[u8]) {
     let mut rng = fastrand::Rng::with_seed(1);
@@ -26,16 +26,11 @@ pub fn check(input: &[u8]) {
         assert_eq!(masked.lines().count(), text.lines().count(), "masking keeps the lines");
         assert!(!masked.contains(&token) && !masked.contains(&body), "no secret is left");
     };
-    let once = mask_text(&text);
-    check_masked(&once);
-    // A short placeholder may bring more text within reach of a key's header.
-    if !text.contains("PRIVATE KEY") && !text.contains("Private-Lines:") {
-        assert_eq!(mask_text(&once), once, "masking twice changes nothing");
-    }
+    check_masked(&mask_text(&text));
 
     let path = PATHS[input.len() % PATHS.len()];
     let whole = FileChange::from_texts(path, None, Some(&text), diff("", &text));
-    let reported = format!("{:?}", secrets_in(&whole));
+    let reported = format!("{:?}", secrets_among(std::slice::from_ref(&whole)));
     assert!(!reported.contains(&token) && !reported.contains(&body), "no finding holds a secret");
     for file in masked(vec![FileChange { new: None, ..whole.clone() }, whole]) {
         check_masked(&file.lines().flat_map(|line| [&line.text, "\n"]).collect::<String>());

@@ -6,10 +6,12 @@ mod private_keys;
 pub mod samples;
 mod shapes;
 mod tokens;
+mod words;
 
 use std::ops::Range;
 
-pub use private_keys::loose_key_lines;
+pub(super) use private_keys::loose_key_lines;
+pub(super) use tokens::find as tokens;
 
 use super::paths::Notation;
 use crate::digest::digest;
@@ -36,7 +38,9 @@ pub enum Certainty {
     Example,
     /// Random, and perhaps public or expired. Masked.
     Possible,
-    /// Known only by its place, and perhaps short enough to be guessed from a hash. Masked.
+    /// Known by its place, and very likely real. Masked without a hash, and worth a warning.
+    Password,
+    /// Known by its place, and perhaps short enough to be guessed from a hash. Masked without one.
     Guessable,
 }
 
@@ -53,12 +57,12 @@ impl Secret {
     /// What stands in for each span. Four hash digits tell two tokens apart and give nothing away.
     pub fn placeholder(&self, text: &str) -> String {
         let kind = self.name.to_ascii_lowercase().replace(' ', "-");
-        let hash = digest([self.value(text)]);
+        let hash = || digest([self.value(text)])[..4].to_owned();
         match self.certainty {
-            Certainty::Guessable => format!("{MASKED}{kind}]"),
-            Certainty::Example => format!("{MASKED}example-{kind}:{}]", &hash[..4]),
+            Certainty::Password | Certainty::Guessable => format!("{MASKED}{kind}]"),
+            Certainty::Example => format!("{MASKED}example-{kind}:{}]", hash()),
             Certainty::Credential | Certainty::Possible => {
-                format!("{MASKED}{kind}:{}]", &hash[..4])
+                format!("{MASKED}{kind}:{}]", hash())
             }
         }
     }
@@ -71,14 +75,16 @@ pub fn by_shape(text: &str) -> Vec<Secret> {
     secrets
 }
 
-/// Passwords and the like: what is recognised by where it stands.
-pub fn by_place(text: &str, notation: Notation) -> Vec<Secret> {
-    passwords::find(text, notation)
+/// Passwords and the like: what is recognised by where it stands in a file of this name.
+pub fn by_place(text: &str, path: &str) -> Vec<Secret> {
+    passwords::find(text, Notation::of(path))
 }
 
 /// Whether a value was typed by a person to show where a secret goes.
 fn is_made_up(value: &str) -> bool {
-    const WORDS: [&str; 10] = [
+    const WORDS: [&str; 12] = [
+        "change-me",
+        "change_me",
         "example",
         "placeholder",
         "redacted",
@@ -101,10 +107,4 @@ fn is_made_up(value: &str) -> bool {
     bytes.sort_unstable();
     bytes.dedup();
     has_word || bytes.len() < 5 || in_sequence * 3 > value.len() * 2
-}
-
-/// Patterns are ASCII, which compiles many times faster than Unicode classes do.
-fn ascii_regex(pattern: &str) -> regex::bytes::Regex {
-    let regex = regex::bytes::RegexBuilder::new(pattern).unicode(false).build();
-    regex.expect("every pattern is compiled by a test")
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use super::words::reads_as_words;
 use super::{Certainty, Secret, is_made_up};
 
 const NAME: &str = "private key";
@@ -16,6 +17,8 @@ const LINE_GAP: usize = 200;
 const LONG_RUN: usize = 24;
 /// The smallest real key, Ed25519, takes 64 characters, and PuTTY's form of it 48.
 const SMALLEST_BODY: usize = 48;
+/// Runs that are all shorter than this are more likely names in code than a key's lines.
+const NARROWEST_LINE: usize = 40;
 /// The widths at which PEM, OpenSSH and MIME wrap.
 const LINE_WIDTHS: Range<usize> = 60..77;
 
@@ -25,7 +28,15 @@ static PUTTY: LazyLock<Finder> = LazyLock::new(|| Finder::new("Private-Lines:"))
 pub fn find(text: &str) -> Vec<Secret> {
     let armoured = markers(text, "BEGIN ").map(|marker| marker.end);
     let putty = PUTTY.find_iter(text.as_bytes()).map(|start| start + PUTTY.needle().len());
-    armoured.chain(putty).filter_map(|header_end| key_after(text, header_end)).collect()
+    let mut header_ends: Vec<usize> = armoured.chain(putty).collect();
+    header_ends.sort_unstable();
+    // A key ends before the next header, so no text is read twice.
+    let limits = header_ends.iter().skip(1).copied().chain([text.len()]);
+    header_ends
+        .iter()
+        .zip(limits)
+        .filter_map(|(&end, limit)| key_after(&text[..limit], end))
+        .collect()
 }
 
 /// Lines that may be part of a key whose header is out of sight, as in one hunk of a patch.
@@ -33,8 +44,10 @@ pub fn loose_key_lines(text: &str) -> Vec<Secret> {
     let is_line =
         |run: &Range<usize>| LINE_WIDTHS.contains(&run.len()) && is_mixed(&text[run.clone()]);
     let last_lines = markers(text, "END ").filter_map(|marker| {
-        let (above, _) = text[..marker.start].rsplit_once('\n')?;
-        let run = runs(above, above.rfind('\n').unwrap_or(0)).max_by_key(Range::len)?;
+        let from = text.floor_char_boundary(marker.start.saturating_sub(LINE_GAP));
+        let end = from + text[from..marker.start].rfind('\n')?;
+        let start = from + text[from..end].rfind('\n').unwrap_or(0);
+        let run = runs(&text[..end], start).max_by_key(Range::len)?;
         (!text[run.end..marker.start].contains([']', '('])).then_some(run)
     });
     let lines = runs(text, 0).filter(is_line).chain(last_lines);
@@ -67,7 +80,9 @@ fn key_after(text: &str, header_end: usize) -> Option<Secret> {
             break;
         }
         if spans.is_empty() {
-            if run.len() >= LINE_WIDTHS.start || run.len() >= LONG_RUN && is_mixed(word) {
+            // Code that looks for a header goes on with long names, paths and rulers.
+            let is_name = reads_as_words(word) || text[run.end..].starts_with('(');
+            if run.len() >= LONG_RUN && is_mixed(word) && !is_name {
                 spans.push(run);
             }
         } else if run.len() >= LONG_RUN {
@@ -80,8 +95,9 @@ fn key_after(text: &str, header_end: usize) -> Option<Secret> {
     let body: String = spans.iter().map(|span| &text[span.clone()]).collect();
     let after_first = text[spans.first()?.end..].trim_start_matches(['\\', 'n', '\r', '\n', ' ']);
     let is_shortened = body.len() < SMALLEST_BODY || after_first.starts_with("...");
+    let is_narrow = spans.iter().all(|span| span.len() < NARROWEST_LINE);
     // Over thousands of random characters a telltale word proves nothing, so only the start counts.
-    let is_example = is_shortened || is_made_up(&body[..body.len().min(256)]);
+    let is_example = is_shortened || is_narrow || is_made_up(&body[..body.len().min(256)]);
     let certainty = if is_example { Certainty::Example } else { Certainty::Credential };
     Some(Secret { name: NAME, certainty, start: header_end, spans })
 }
@@ -141,6 +157,13 @@ mod tests {
         let code =
             format!("pem.replace(\"{header}\", \"\").replace(\"{footer}\", \"\");\n{}", lines[1]);
         assert_eq!(find(&code), []);
+        for after in [
+            "return readPKCS1RSAPrivateKeyFromPEM(pem);\nreturn readPKCS8EncodedPrivateKeySpec(pem);",
+            "kind = PKCS8EncodedPrivateKeySpecification.orEncryptedPrivateKeyInformation;",
+            "// See src/main/java/org/example/security/keys/loading/formats/PrivateKeys.java",
+        ] {
+            assert_eq!(find(&format!("if (pem.startsWith(\"{header}\")) {{\n{after}")), []);
+        }
         assert_eq!(find(&format!("{header}\n...\n{footer}")), []);
         let shortened = format!("{header}\n{}\n...\n{footer}", lines[1]);
         assert_eq!(find(&shortened)[0].certainty, Certainty::Example);

@@ -33,6 +33,7 @@ use Role::{Hint, Infix, Label, Prefix};
 pub const SHAPES: &[Shape] = shapes! {
     // Code hosts, pipelines and package registries.
     "GitHub token": Prefix, ["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], r"[[:alnum:]]{36,}";
+    "GitHub token": Prefix, ["ghs_"], r"[[:alnum:]]+_[\w-]{16,}\.[\w-]{16,}\.[\w-]{16,}";
     "GitHub token": Prefix, ["github_pat_"], r"\w{70,}";
     "GitLab token": Prefix, ["glpat-", "gldt-", "glrt-", "glptt-", "gloas-", "glagent-"], r"[\w-]{20,}(?:\.\w+\.\w+)?";
     "Atlassian token": Prefix, ["ATATT3", "ATCTT3"], r"[\w=-]{100,}";

@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use regex::bytes::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::shapes::{Role, SHAPES, Shape};
-use super::{Certainty, Secret, ascii_regex, is_made_up};
+use super::words::reads_as_words;
+use super::{Certainty, Secret, is_made_up};
 
 /// Room for a 4096-bit key in base64. It bounds the work at each keyword.
 const LONGEST_TOKEN: usize = 8192;
@@ -50,12 +51,18 @@ pub fn find(text: &str) -> Vec<Secret> {
 }
 
 fn pattern(index: usize) -> &'static Regex {
-    PATTERNS[index].get_or_init(|| ascii_regex(&format!("^(?:{})", SHAPES[index].rest)))
+    PATTERNS[index].get_or_init(|| {
+        // ASCII classes compile many times faster than Unicode ones.
+        let regex =
+            RegexBuilder::new(&format!("^(?:{})", SHAPES[index].rest)).unicode(false).build();
+        regex.expect("every pattern is compiled by a test")
+    })
 }
 
 fn token_at(text: &str, keyword: Range<usize>, index: usize) -> Option<Secret> {
     let (shape, bytes) = (&SHAPES[index], text.as_bytes());
-    let start = token_start(shape, &bytes[..keyword.start])?;
+    let start =
+        token_start(shape, &bytes[..keyword.start], bytes[keyword.start].is_ascii_alphabetic())?;
     let rest = &bytes[keyword.end..bytes.len().min(keyword.end + LONGEST_TOKEN)];
     let is_unbroken =
         |head: &[u8]| head.iter().all(|b| b.is_ascii_graphic() && !b"(,;".contains(b));
@@ -68,13 +75,19 @@ fn token_at(text: &str, keyword: Range<usize>, index: usize) -> Option<Secret> {
         return None;
     }
     let body = keyword.end + found.start()..keyword.end + found.end();
-    let certainty = certainty(shape, &text[body.clone()])?;
+    let mut certainty = certainty(shape, &text[body.clone()])?;
+    if certainty == Certainty::Credential
+        && shape.role == Role::Prefix
+        && ends_in_base64(&bytes[..start])
+    {
+        certainty = Certainty::Possible;
+    }
     let span = if groups.len() > 1 { body } else { start..body.end };
     Some(Secret::at(span, shape.name, certainty))
 }
 
 /// `None` where the keyword is only the middle of a longer word.
-fn token_start(shape: &Shape, before: &[u8]) -> Option<usize> {
+fn token_start(shape: &Shape, before: &[u8], starts_with_letter: bool) -> Option<usize> {
     let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_~.-".contains(byte);
     match (shape.role, before) {
         (Role::Infix(least), _) => {
@@ -82,12 +95,19 @@ fn token_start(shape: &Shape, before: &[u8]) -> Option<usize> {
             (lead >= least).then(|| before.len() - lead)
         }
         // An escape such as `\n` or `%3D` ends in a letter, and is no part of a word.
-        (Role::Label | Role::Hint, _) | (_, [.., b'\\', _] | [.., b'%', _, _]) => {
-            Some(before.len())
-        }
-        (_, [.., last]) if last.is_ascii_alphanumeric() => None,
+        (Role::Label, _) | (_, [.., b'\\', _] | [.., b'%', _, _]) => Some(before.len()),
+        (_, [.., last]) if last.is_ascii_alphanumeric() && starts_with_letter => None,
         _ => Some(before.len()),
     }
+}
+
+/// In an embedded image or font, any keyword turns up by chance after a `+` or a `/`.
+fn ends_in_base64(before: &[u8]) -> bool {
+    const RUN: usize = 40;
+    before.last_chunk::<RUN>().is_some_and(|run| {
+        run.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte))
+            && run.iter().filter(|byte| byte.is_ascii_uppercase()).count() * 5 > RUN
+    })
 }
 
 fn certainty(shape: &Shape, body: &str) -> Option<Certainty> {
@@ -97,6 +117,8 @@ fn certainty(shape: &Shape, body: &str) -> Option<Certainty> {
         None
     } else if shape.role == Role::Hint {
         Some(Certainty::Possible)
+    } else if reads_as_words(body) {
+        Some(Certainty::Example)
     } else {
         Some(Certainty::Credential)
     }
@@ -173,6 +195,31 @@ mod tests {
         ] {
             assert_eq!(certainties(&format!("{keyword}{rest}")), [Certainty::Example], "{rest}");
         }
+    }
+
+    #[test]
+    fn words_and_embedded_data_in_the_shape_of_a_token_are_no_credentials() {
+        for (before, rest) in [
+            ("ASIA", "PACIFICREGIONONE".to_owned()),
+            ("ASIA", "PACIFICSALES2024".to_owned()),
+            ("hvs.", "getConnection2PoolLimits".to_owned()),
+            ("sk-admin-", "navigation-sidebar-v2-collapsed-item-highlighted".to_owned()),
+            (&format!("{}+AIza", random(1, 60)), format!("{}/{}", random(2, 35), random(3, 9))),
+        ] {
+            assert!(
+                !certainties(&format!("{before}{rest}")).contains(&Certainty::Credential),
+                "{rest}"
+            );
+        }
+    }
+
+    #[test]
+    fn an_installation_token_is_found_with_all_its_parts() {
+        let token =
+            format!("ghs_{}_eyJ{}.eyJ{}.{}", 482_913, random(1, 17), random(2, 200), random(3, 86));
+        let text = format!("https://x-access-token:{token}@example.com");
+        let first = &find(&text)[0];
+        assert_eq!((first.certainty, first.value(&text)), (Certainty::Credential, token));
     }
 
     #[test]

@@ -1,8 +1,9 @@
-//! Streams the lines that each of many commits adds, for the secret check.
+//! Reads what a push publishes, for the secret check: messages, and the lines that each commit adds.
 //!
 //! A line counts as added if no parent's version of the file has it there. That takes no real
 //! diff, and a line that only moved was published, or is found, with an earlier commit.
 
+use std::cell::Cell;
 use std::sync::OnceLock;
 
 use gix::ObjectId;
@@ -12,9 +13,9 @@ use rayon::prelude::*;
 
 use super::Repository;
 use super::attributes::Attributes;
-use super::delta::{Delta, Item, join_path, path_text};
+use super::delta::{Delta, Item, join_path, path_bytes, path_text};
 use super::objects::{Absent, Commit};
-use crate::change::{Edit, FileChange, Hunk, LineKind, has_source_extension};
+use crate::change::{Edit, FileChange, Hunk, LineKind, decode, has_source_extension};
 use crate::error::{Error, Result};
 use crate::source::diff::{CONTEXT_LINES, Text};
 
@@ -23,8 +24,8 @@ const BATCH_COMMITS: usize = 16_384;
 /// Neighbours share most of their objects, so a thread takes a run of commits, or of files.
 const RUN_LENGTH: usize = 256;
 
-/// A file that a commit has and none of its parents do.
-struct Novel {
+/// A version of a file that a commit has and none of its parents do.
+struct NewVersion {
     path: BString,
     item: Item,
     /// What each parent has at that path.
@@ -67,8 +68,11 @@ impl Repository {
             files.par_chunks(RUN_LENGTH).with_max_len(1).for_each(|run| {
                 let mut last = None;
                 for (name, file) in run {
-                    let found = self.added_lines(file, &mut last).map_err(fail).ok().flatten();
-                    found.inspect(|file| visit(name, file));
+                    match self.added_lines(file, &mut last) {
+                        Ok(Some(file)) => visit(name, &file),
+                        Ok(None) => {}
+                        Err(error) => fail(error),
+                    }
                 }
             });
         }
@@ -84,6 +88,52 @@ impl Repository {
         Ok(pairs.par_iter().map(|pair| self.file(pair, Attributes::default())).collect())
     }
 
+    /// Calls `visit` from several threads with each commit's id and message. A commit that cannot
+    /// be read is left to [`Self::scan_commits`] to report.
+    pub fn scan_messages(&self, commits: &[String], visit: &(dyn Fn(&str, &str) + Sync)) {
+        commits.par_iter().with_min_len(RUN_LENGTH).for_each(|name| {
+            if let Some(message) = name.parse().ok().and_then(|id| self.message(id).ok()) {
+                visit(name, &message);
+            }
+        });
+    }
+
+    /// If `id` is an annotated tag, its message and those of the tags that it leads through.
+    pub fn tag_messages(&self, id: &str) -> Vec<String> {
+        let mut messages = Vec::new();
+        let mut next = id.parse::<ObjectId>().ok();
+        while let Some((message, target)) = next.and_then(|id| self.annotated_tag(id)) {
+            messages.push(message);
+            next = Some(target);
+        }
+        messages
+    }
+
+    /// Its message, and what it points to.
+    fn annotated_tag(&self, id: ObjectId) -> Option<(String, ObjectId)> {
+        self.with(|git| {
+            if id.kind() != git.object_hash() {
+                return None;
+            }
+            let object = git.find_tag(id).ok()?;
+            let tag = object.decode().ok()?;
+            Some((tag.message.to_str_lossy().into_owned(), tag.target()))
+        })
+    }
+
+    /// The text at `tip` of the file that `commit` has at `path`, even if it was renamed since.
+    pub fn later_text(&self, commit: &str, path: &str, tip: &str) -> Option<String> {
+        let tree =
+            |name: &str| Some(self.commit(self.peel_to_commit(name.parse().ok()?)?).ok()?.tree);
+        let (earlier, later, bytes) = (tree(commit)?, tree(tip)?, path_bytes(path));
+        let item = self.item_at(Some(later), &bytes).or_else(|| {
+            let pairs =
+                self.pair_renames(&self.compare_trees(Some(earlier), Some(later), b"").ok()?);
+            pairs.iter().find(|pair| pair.old_path.as_ref() == Some(&bytes))?.delta.new
+        })?;
+        decode(self.contents(item).ok()?, has_source_extension(path))
+    }
+
     fn changed_blobs(&self, trees: &Trees) -> Vec<ObjectId> {
         let compare =
             |&parent| self.compare_trees(parent, Some(trees.own), b"").unwrap_or_default();
@@ -91,8 +141,8 @@ impl Repository {
         deltas.iter().flat_map(Delta::blobs).collect()
     }
 
-    fn files_of(&self, Trees { own, parents }: &Trees) -> Result<Vec<Novel>> {
-        let mut files = self.novel_files(*own, parents)?;
+    fn files_of(&self, Trees { own, parents }: &Trees) -> Result<Vec<NewVersion>> {
+        let mut files = self.new_versions(*own, parents)?;
         for (side, &parent) in parents.iter().enumerate() {
             if parent.is_some() && files.iter().any(|file| file.earlier[side].is_none()) {
                 self.follow_renames(
@@ -107,7 +157,11 @@ impl Repository {
     }
 
     /// A folder that is the same in any one parent is not opened, which makes merges cheap.
-    fn novel_files(&self, tree: ObjectId, parents: &[Option<ObjectId>]) -> Result<Vec<Novel>> {
+    fn new_versions(
+        &self,
+        tree: ObjectId,
+        parents: &[Option<ObjectId>],
+    ) -> Result<Vec<NewVersion>> {
         let mut files = Vec::new();
         let mut pending = vec![(BString::default(), tree, parents.to_vec())];
         while let Some((folder, tree, parents)) = pending.pop() {
@@ -132,7 +186,7 @@ impl Repository {
                         earlier.iter().map(|it| it.map(|it| it.id)).collect(),
                     ));
                 } else if item.is_blob() {
-                    files.push(Novel { path, item, earlier });
+                    files.push(NewVersion { path, item, earlier });
                 }
             }
         }
@@ -140,7 +194,7 @@ impl Repository {
         Ok(files)
     }
 
-    fn follow_renames(&self, files: &mut [Novel], side: usize, deltas: &[Delta]) {
+    fn follow_renames(&self, files: &mut [NewVersion], side: usize, deltas: &[Delta]) {
         for pair in self.pair_renames(deltas).iter().filter(|pair| pair.old_path.is_some()) {
             if let Ok(at) = files.binary_search_by(|file| file.path.cmp(&pair.delta.path)) {
                 files[at].earlier[side] = pair.delta.old;
@@ -151,13 +205,17 @@ impl Repository {
     /// `last` holds the older version that was read last, which is often the next newer one.
     fn added_lines(
         &self,
-        file: &Novel,
+        file: &NewVersion,
         last: &mut Option<(ObjectId, Text)>,
     ) -> Result<Option<FileChange>> {
         let path = path_text(&file.path);
+        let is_huge = Cell::new(false);
         let text = |item: Item| match self.contents(item) {
             Ok(bytes) => Ok(Text::decode(bytes, has_source_extension(&path))),
-            Err(Absent::Huge) => Ok(None),
+            Err(Absent::Huge) => {
+                is_huge.set(true);
+                Ok(None)
+            }
             Err(Absent::Unreadable(why)) => {
                 Err(Error::new("missing_object", format!("cannot read {path}: {why}")))
             }
@@ -166,6 +224,9 @@ impl Repository {
             Some((id, text)) if id == file.item.id => Some(text),
             _ => text(file.item)?,
         };
+        if is_huge.get() {
+            return self.large_file(&path, file.earlier[0], file.item).map(Some);
+        }
         let Some(new) = new else { return Ok(None) };
         let mut added: Option<Vec<usize>> = None;
         for old in &file.earlier {

@@ -1,0 +1,113 @@
+//! Passwords that no name points to: those in an address, or after a program's short option.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use super::lexer::within_reach;
+use super::values::{self, ValueRank};
+
+/// What comes before `user:password@host`, and the sign between the first two.
+const ADDRESSES: [(&str, char); 3] = [("://", ':'), (":thin:", '/'), ("sqlplus ", '/')];
+/// What follows `user:password` in Go's addresses for MySQL.
+const GO_HOST: &str = "@tcp(";
+/// A program, or the start of its name, and its option for a password.
+const OPTIONS: [(&str, &str); 15] = [
+    ("mysql", "-p"),
+    ("mariadb", "-p"),
+    ("mongo", "-p"),
+    ("sshpass", "-p"),
+    (" login ", "-p"),
+    ("7z ", "-p"),
+    ("redis-cli", "-a"),
+    ("sqlcmd", "-P"),
+    ("mosquitto_", "-P"),
+    ("zip ", "-P"),
+    ("ldap", "-w"),
+    ("openssl enc ", "-k"),
+    ("curl ", "-u"),
+    ("curl ", "--user"),
+    ("echo ", "|"),
+];
+
+static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let marks = ADDRESSES.iter().map(|(mark, _)| *mark).chain([GO_HOST]);
+    let marks = marks.chain(OPTIONS.iter().map(|(program, _)| *program));
+    AhoCorasick::new(marks).expect("a few short keywords fit an automaton")
+});
+
+pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, ValueRank)> {
+    MARKS.find_overlapping_iter(text).filter_map(|hit| {
+        let (mark, after) = (&text[hit.range()], within_reach(&text[hit.end()..]));
+        let password = match hit.pattern().as_usize().checked_sub(ADDRESSES.len()) {
+            None => in_address(after, ADDRESSES[hit.pattern().as_usize()].1),
+            Some(0) => before_host(&text[..hit.start()]),
+            Some(number) => in_command(mark, OPTIONS[number - 1].1, after),
+        }?;
+        let start = password.as_ptr().addr() - text.as_ptr().addr();
+        let span = values::without_variable(text, start..start + password.len());
+        let value = &text[span.clone()];
+        let is_stand_in = super::is_own_name("password", value) || value == "pass";
+        Some((span, values::rank(value).filter(|_| !is_stand_in)?))
+    })
+}
+
+fn ends_address(c: char) -> bool {
+    c.is_whitespace() || "\"'`<>".contains(c)
+}
+
+fn in_address(after: &str, separator: char) -> Option<&str> {
+    let address = after.split(ends_address).next()?;
+    // A password may hold an `@`, and so may the path.
+    let first = address.find('@')?;
+    let path = address[first..].find('/').map_or(address.len(), |slash| first + slash);
+    let account = &address[..address[..path].rfind('@')?];
+    let Some((user, password)) = account.split_once(separator) else {
+        let is_token = !account.contains('/') && values::rank(account) == Some(ValueRank::Random);
+        return is_token.then_some(account);
+    };
+    let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    (!user.contains(['/', '[']) && !is_port).then_some(password)
+}
+
+fn before_host(before: &str) -> Option<&str> {
+    let reach = &before[before.floor_char_boundary(before.len().saturating_sub(128))..];
+    Some(reach.rsplit(ends_address).next()?.split_once(':')?.1)
+}
+
+fn in_command<'a>(program: &str, option: &str, after: &'a str) -> Option<&'a str> {
+    let is_end = |(at, _): &(usize, &str)| !after[..*at].trim_end_matches('\r').ends_with('\\');
+    let line = &after[..after.match_indices('\n').find(is_end).map_or(after.len(), |(at, _)| at)];
+    if option == "|" {
+        let (_, reader) = line.split_once(" | ")?;
+        let reads_password =
+            ["passwd", "password-stdin", "sudo -S"].iter().any(|it| reader.contains(it));
+        let echoed = argument(line.trim_start_matches("-n ")).filter(|_| reads_password)?;
+        return Some(echoed.split_once(':').map_or(echoed, |(_, password)| password));
+    }
+    let command = line.split(" | ").next()?.split(" && ").next()?;
+    let (at, _) = command
+        .match_indices(option)
+        .find(|(at, _)| command[..*at].ends_with(' ') || *at == 0 && program.ends_with(' '))?;
+    let rest = &command[at + option.len()..];
+    // After a space MySQL asks for the password, and takes the next word as the database.
+    if rest.starts_with(' ') && matches!(program, "mysql" | "mariadb") {
+        return None;
+    }
+    let value = argument(rest.trim_start_matches([' ', '=']))?;
+    if program == "curl " {
+        return Some(value.split_once(':')?.1);
+    }
+    // Docker's `-p 27017:27017` may follow an image's or a container's name.
+    let is_ports = value.split_once(':').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    (!is_ports && !value.starts_with('-')).then_some(value)
+}
+
+/// The shell's word with which `text` starts, without its quotes.
+fn argument(text: &str) -> Option<&str> {
+    match text.chars().next()? {
+        quote @ ('"' | '\'') => Some(text[1..].lines().next()?.split_once(quote)?.0),
+        _ => text.split(ends_address).next(),
+    }
+}

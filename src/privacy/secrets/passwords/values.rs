@@ -1,0 +1,160 @@
+//! How much a value looks like a secret.
+
+use std::ops::Range;
+
+use super::names;
+use crate::privacy::secrets::MASKED;
+use crate::privacy::secrets::words::{is_among, looks_random, words};
+
+const KEYWORDS: &str = "and any auto bool boolean bytes disabled empty enabled false hashed hidden \
+    inherit int nil none not null nullable number object off optional redacted required str string \
+    text true undefined unknown yes";
+/// Words that a message has and a passphrase seldom does.
+const GRAMMAR: &str = "a an and are be cannot for in is must no not of or please the this to your";
+/// Names that hold digits, as passwords do.
+const TECHNICAL: &str = "aes amd ansi argon arm ascii base bit blake chacha cp cve ecdsa ed es \
+    float gcm h hmac hs http i id int ipv iso latin mb md oauth p pbkdf pkcs ps python rfc rs rsa \
+    sha ssl t tls tlsv u uint utf v win x";
+const FILE_EXTENSIONS: &str = "cfg conf crt env gpg html ini jks js json key md p12 pem php \
+    properties py sh toml ts txt xml yaml yml";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ValueRank {
+    /// `letmein`, `same-origin`, `1234`: any text.
+    Plain,
+    /// `hunter2`, `let-me-in!`: what people choose as passwords.
+    Mixed,
+    Random,
+}
+
+/// `None` for a value that a reviewer needs to see and that is no secret wherever it stands.
+pub fn rank(value: &str) -> Option<ValueRank> {
+    if value.len() < 3 || is_reference(value) || is_location(value) || is_variable_name(value) {
+        None
+    } else if looks_random(value) && !is_pattern(value) {
+        Some(ValueRank::Random)
+    } else if is_syntax(value) || is_message(value) || is_blank_to_fill(value) {
+        None
+    } else if is_mixed(value) {
+        Some(ValueRank::Mixed)
+    } else {
+        Some(ValueRank::Plain)
+    }
+}
+
+/// A template's slot or a variable; or what is already masked.
+fn is_reference(value: &str) -> bool {
+    const SLOTS: [(&str, &str); 7] = [
+        ("${", "}"),
+        ("#{", "}"),
+        ("{{", "}}"),
+        ("$(", ")"),
+        ("%(", ")"),
+        ("<%", "%>"),
+        ("\\(", ")"),
+    ];
+    let is_name = |name: &str| {
+        let is_plain =
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:".contains(&byte));
+        is_plain && !is_mixed(name) && !looks_random(name)
+    };
+    let has_slot = |(open, close)| value.split_once(open).is_some_and(|(_, it)| it.contains(close));
+    let is_wrapped = |(open, close)| value.starts_with(open) && value.ends_with(close);
+    let in_braces = value.split_once('{').and_then(|(_, rest)| rest.split_once('}'));
+    value.contains(MASKED)
+        || SLOTS.into_iter().any(has_slot)
+        || [('{', '}'), ('<', '>'), ('[', ']'), ('%', '%'), ('%', 's')].into_iter().any(is_wrapped)
+        || in_braces.is_some_and(|(code, _)| code.split(['(', '[']).next().is_some_and(is_name))
+        || value.strip_prefix(['$', ':', '@', '%']).is_some_and(is_name)
+        || ["${", "{{", "$(", "<%", "%s", "%."].iter().any(|open| value.starts_with(open))
+}
+
+fn is_location(value: &str) -> bool {
+    let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start));
+    let extension = value.rsplit_once('.').map_or("", |(_, extension)| extension);
+    value.contains("://") || is_path && !looks_random(value) || is_among(FILE_EXTENSIONS, extension)
+}
+
+/// `DB_PASSWORD`, as given to what will read the variable.
+fn is_variable_name(value: &str) -> bool {
+    value.contains('_')
+        && !value.ends_with(|c: char| c.is_ascii_digit())
+        && value.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+}
+
+fn is_pattern(value: &str) -> bool {
+    ["\\d", "\\w", "\\s", "a-z", "A-Z", "0-9]"].iter().any(|part| value.contains(part))
+        && value.contains(['[', '(', '+'])
+}
+
+/// A keyword, a version, a pattern, an option, or the code between two strings.
+fn is_syntax(value: &str) -> bool {
+    let is_version = value.contains('.')
+        && value.trim_start_matches(['^', '~', '=', '>', 'v']).split('.').all(|part| {
+            part.starts_with(|c: char| c.is_ascii_digit()) && part.len() <= 4 || part == "x"
+        });
+    !value.contains(|c: char| c.is_ascii_alphanumeric())
+        || is_among(KEYWORDS, value.split('|').next().unwrap_or(value))
+        || is_version
+        || is_pattern(value)
+        || value.starts_with("--")
+        || value.starts_with(' ')
+        || value.ends_with([' ', ':'])
+}
+
+fn is_blank_to_fill(value: &str) -> bool {
+    value.ends_with("...")
+        || value.contains("***")
+        || words(value).any(|word| is_among("your", word))
+        || value.bytes().all(|byte| matches!(byte, b'x' | b'X'))
+}
+
+fn is_message(value: &str) -> bool {
+    let is_sentence = || {
+        let mut rest = value.chars().skip(1);
+        value.starts_with(char::is_uppercase) && !rest.any(|c| c.is_ascii_digit())
+            || words(value).any(|word| is_among(GRAMMAR, word) || names::rank(word).is_some())
+    };
+    let is_translation = !value.is_ascii()
+        && value.starts_with(char::is_uppercase)
+        && value.chars().all(char::is_alphabetic);
+    value.contains(' ') && is_sentence() || is_translation
+}
+
+fn is_mixed(value: &str) -> bool {
+    let is_separator = |c: char| "-_./:".contains(c);
+    let is_address = value.split_once('@').is_some_and(|(_, host)| {
+        host.rsplit_once('.').is_some_and(|(_, end)| end.bytes().all(|b| b.is_ascii_lowercase()))
+    });
+    let has_sign = value.get(1..).is_some_and(|rest| rest.contains(|c| "!@#$%^&*+~".contains(c)));
+    // `db1.internal` and `billing-tls-v2` are names, though they hold digits.
+    let is_slug = !value.contains(|c: char| c.is_ascii_uppercase())
+        && (value.contains(['.', '/']) || value.matches(is_separator).count() > 1);
+    let is_technical = |part: &str| words(part).all(|word| is_among(TECHNICAL, word));
+    let has_digit = value.contains(|c: char| c.is_ascii_digit())
+        && !is_slug
+        && !value.starts_with("0x")
+        && !is_technical(value)
+        && !value.split(is_separator).any(|part| {
+            part.contains(|c: char| c.is_ascii_digit())
+                && words(part).count() > 0
+                && is_technical(part)
+        });
+    value.len() >= 6 && !value.contains(' ') && !is_address && (has_sign || has_digit)
+}
+
+/// The default in `${NAME:-default}` or Spring's `${name:default}`, or else all of `span`.
+pub fn without_variable(text: &str, span: Range<usize>) -> Range<usize> {
+    // Spring's mark for a password that is not hashed.
+    if let Some(password) = text[span.clone()].strip_prefix("{noop}") {
+        return span.end - password.len()..span.end;
+    }
+    let inside = text[span.clone()].strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+    match inside.and_then(|inside| inside.split_once(':')) {
+        Some((name, default)) if !name.contains(['{', '}']) && !default.starts_with(['?', '+']) => {
+            let default = default.strip_prefix(['-', '=']).unwrap_or(default);
+            span.end - 1 - default.len()..span.end - 1
+        }
+        _ => span,
+    }
+}
