@@ -29,6 +29,8 @@ mod http;
 
 mod model;
 
+mod ledger;
+
 mod store;
 
 mod review;

@@ -9,7 +9,6 @@ use crate::privacy::mask_text;
 use crate::report::CurrentFolder;
 use crate::report::inert::one_line;
 use crate::run::Workspace;
-use crate::source::Repository;
 use crate::store::{Audience, Dismissal, Store, by_id};
 
 #[derive(Debug, clap::Args)]
@@ -39,8 +38,7 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
         return list(args, &dismissals, &folder, ui).map(|()| 0);
     }
     let changed_team_file = if args.undo {
-        let branch = workspace.repository.as_ref().and_then(Repository::branch);
-        undo(args, &store, dismissals, branch.as_deref(), &folder, ui)?
+        undo(args, &store, dismissals, &folder, ui)?
     } else {
         dismiss(args, &store, &dismissals, &folder, ui)?;
         args.shared
@@ -87,7 +85,6 @@ fn undo(
     args: &Args,
     store: &Store,
     mut dismissals: Vec<Dismissal>,
-    branch: Option<&str>,
     folder: &CurrentFolder,
     ui: &Ui,
 ) -> Result<bool> {
@@ -110,8 +107,6 @@ fn undo(
             store.undismiss(&ids, audience)?;
         }
     }
-    // Dismissing closed the finding, and no reviewer may report it again, so it is opened here.
-    ui.notices(store.reopen(branch, &findings).as_slice());
     ui.print(&listed("Restored", &findings, folder))?;
     Ok(holds_one(Audience::Team))
 }

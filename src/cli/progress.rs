@@ -242,6 +242,7 @@ impl Progress for Display {
     fn event(&self, event: Event<'_>) {
         match event {
             Event::Destination(text) => self.above_bars(|| self.ui.status(text)),
+            Event::Notice(notice) if self.has_shown(notice) => {}
             Event::Notice(notice) => {
                 self.above_bars(|| self.ui.warn(&notice.message));
                 self.results().notices.push(notice.clone());
@@ -256,7 +257,7 @@ impl Progress for Display {
                     results.spent = usage;
                 }
             }
-            Event::Joined { .. } => {
+            Event::Joined => {
                 let had_joined = std::mem::replace(&mut self.results().has_joined, true);
                 if !had_joined {
                     self.above_bars(|| self.ui.status(JOINED));

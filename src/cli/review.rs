@@ -6,21 +6,26 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::args::ReviewArgs;
+use super::dialogue::Dialogue;
 use super::progress::Display;
 use super::ui::Ui;
-use super::{interrupt, outside, pull_request, questions, walk};
-use crate::change::{Change, decode};
+use super::{interrupt, questions, rerun_args, show, walk};
+use crate::change::Edit;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::report::{self, Format, Report};
-use crate::review::{Event, Progress};
-use crate::run::{self, Engine, Options, PlanChoice, Workspace};
-use crate::source::{Selection, Target};
+use crate::privacy::MaskedChange;
+use crate::report::{self, Format, Report, count, plain};
+use crate::review::{Event, Progress, WHOLE_FOLDER};
+use crate::run::{
+    self, ChangeSource, Engine, PlanChoice, PullRequest, ReviewOptions, Selected, Workspace,
+};
+use crate::source::{Selection, Target, p4};
+use crate::store::log::Activity;
 use crate::triage::Mode;
 
 pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
     if args.what.p4 == Some(None) {
-        return outside::list_changelists(env, ui);
+        return list_changelists(env, ui);
     }
     let started = Instant::now();
     let display = Arc::new(Display::new(ui));
@@ -30,44 +35,84 @@ pub fn run(args: &ReviewArgs, env: &Environment, ui: &Ui) -> Result<u8> {
         check_writable(path)?;
     }
 
-    let (workspace, mut change, request) = match &args.what.pr {
-        Some(target) => pull_request::open(target, args, env, ui)
-            .map(|(workspace, change, it)| (workspace, change, Some(it)))?,
-        None => find_change(args, env, ui, can_ask)
-            .map(|(workspace, change)| (workspace, change, None))?,
+    let choose = |untracked: &[String]| {
+        if can_ask { questions::files_to_include(untracked, ui) } else { Ok(Vec::new()) }
     };
-    if let Some(path) = &args.intent.description {
-        let text = decode(run::read_input("--description", path)?, true).unwrap_or_default();
-        change.description = Some([text, change.description.unwrap_or_default()].join("\n\n"));
-    }
-    change.notices.splice(..0, workspace.config.notices.iter().cloned());
-    change.notices.iter().for_each(|notice| display.event(Event::Notice(notice)));
+    let Selected { workspace, checked, pull_request } = run::select(
+        env,
+        args.setting_flags(),
+        source(args, ui),
+        args.intent.description.as_deref(),
+        choose,
+    )?;
+    display.attach(&workspace);
+    checked.change.notices.iter().for_each(|notice| display.event(Event::Notice(notice)));
 
     let engine = Engine::connect(&workspace)?;
-    let to_post = request.as_ref().filter(|_| args.output.post).map(|it| (it, change.clone()));
-    let dismissals = request.iter().flat_map(|it| it.dismissals()).collect();
-    let reviewed = engine.review(change, Options { dismissals, ..options(args, env) }, &*display);
+    let prepared = engine.prepare(&checked, options(args, started))?;
+    if can_ask && checked.change.files.iter().any(|file| file.edit == Edit::Whole) {
+        confirm_whole_folder(&prepared.preview(&*display), &display, ui)?;
+    }
+    let reviewed = if args.model.dry_run {
+        Ok(prepared.preview(&*display))
+    } else {
+        run::block_on(prepared.execute(&*display))
+    };
     display.finish();
     let mut report = reviewed?;
-    report.elapsed = started.elapsed();
-    report.arguments = super::repeat::arguments(args);
     if !report.dry_run {
+        // Trouble with the log is no reason to withhold the report.
+        let _ = workspace
+            .store()
+            .log()
+            .add(&Activity::spending(report.usage, &report.outcome.fixed).of_review());
         report.after_review = run::after_review(&workspace, &report);
     }
     if can_ask {
         questions::confirm_gates(&mut report.gates, ui)?;
     }
-    deliver(&mut report, args, &display, ui)?;
-    if let Some((request, change)) = to_post {
-        pull_request::post(request, change, &report, &workspace, ui);
+    deliver(&mut report, args, &workspace, &display, ui)?;
+    if let Some(request) = pull_request
+        && args.output.post
+    {
+        post(&request, &checked.change, &report, &workspace, ui);
     }
     walk::notes::after_review(&report, args.intent.focus.as_deref(), &workspace, ui);
     Ok(report.exit_code())
 }
 
-fn options(args: &ReviewArgs, env: &Environment) -> Options {
+fn source(args: &ReviewArgs, ui: &Ui) -> ChangeSource {
+    let what = &args.what;
+    if let Some(target) = &what.pr {
+        let ui = ui.clone();
+        return ChangeSource::PullRequest(target.clone(), Box::new(move |text| ui.status(text)));
+    }
+    if let Some(path) = &what.patch {
+        return ChangeSource::Patch(path.clone());
+    }
+    if let Some(Some(changelist)) = &what.p4 {
+        return ChangeSource::Changelist(changelist.clone());
+    }
+    ChangeSource::Git(Selection {
+        target: match what {
+            _ if what.staged => Target::Staged,
+            _ if what.uncommitted => Target::Uncommitted,
+            _ if what.worktree => Target::Worktree,
+            _ if args.depth.quick => Target::Quick,
+            _ => Target::Default,
+        },
+        arguments: what.arguments.clone(),
+        paths: what.paths.clone(),
+        // Clap does not report a `--` that has nothing after it.
+        is_separated: std::env::args_os().any(|word| word == "--"),
+        base_flag: what.base.clone(),
+        ..Selection::default()
+    })
+}
+
+fn options(args: &ReviewArgs, started: Instant) -> ReviewOptions {
     let (depth, intent) = (&args.depth, &args.intent);
-    Options {
+    ReviewOptions {
         mode: match depth {
             _ if depth.quick => Mode::Quick,
             _ if depth.ensemble => Mode::Ensemble,
@@ -82,73 +127,67 @@ fn options(args: &ReviewArgs, env: &Environment) -> Options {
             _ if depth.full => PlanChoice::BranchEpic,
             _ => PlanChoice::None,
         },
-        no_cache: args.model.no_cache,
-        dry_run: args.model.dry_run,
-        policy_from_base: env.is_ci() || args.what.pr.is_some(),
-        ..Options::default()
+        reads_cache: !args.model.no_cache,
+        arguments: rerun_args::arguments(args),
+        ..ReviewOptions::new(started)
     }
 }
 
-/// The change, and the workspace with the settings that are to judge it.
-fn find_change(
-    args: &ReviewArgs,
-    env: &Environment,
+/// A path may have been meant to narrow a change, and not to have a whole folder read.
+fn confirm_whole_folder(preview: &Report, display: &Display, ui: &Ui) -> Result<()> {
+    let Some(notice) = preview.outcome.notices.iter().find(|it| it.code == WHOLE_FOLDER) else {
+        return Ok(());
+    };
+    display.event(Event::Notice(notice));
+    if (Dialogue { ui }).confirm("Review all of it?")? {
+        return Ok(());
+    }
+    Err(Error::new("declined", "nothing was reviewed")
+        .hint("name single files, or run `git review` alone to review your change"))
+}
+
+fn list_changelists(env: &Environment, ui: &Ui) -> Result<u8> {
+    let pending = p4::pending(env)?;
+    for changelist in &pending {
+        let shelf = if changelist.is_shelved { " (shelved)" } else { "" };
+        ui.print(&plain(&format!("{:<8} {}{shelf}\n", changelist.id, changelist.summary)))?;
+    }
+    match pending.first() {
+        Some(first) => ui.hint(&format!("review one with `git review --p4 {}`", first.id)),
+        None => ui.status("You have no pending changelists in this workspace."),
+    }
+    Ok(0)
+}
+
+/// The report is out by now, so a failure is only told, and the exit code stays the review's.
+fn post(
+    request: &PullRequest,
+    change: &MaskedChange,
+    report: &Report,
+    workspace: &Workspace,
     ui: &Ui,
-    can_ask: bool,
-) -> Result<(Workspace, Change)> {
-    let (what, flags) = (&args.what, args.setting_flags());
-    let workspace = match env.is_ci() {
-        true => Workspace::open_without_policy(env, flags)?,
-        false => Workspace::open(env, flags)?,
-    };
-    if let Some(change) = outside::change(what, &workspace)? {
-        return Ok((workspace.with_policy(change.policy.clone())?, change));
+) {
+    match request.post(report, change, &workspace.settings().post) {
+        Ok(published) => {
+            ui.notices(&published.notices);
+            ui.status(&format!(
+                "Posted the review, with {}.",
+                count(published.new_comments, "new comment")
+            ));
+        }
+        Err(error) => ui.error(&error),
     }
-    let repository = workspace.repository()?.clone();
-    let mut selection = Selection {
-        target: match what {
-            _ if what.staged => Target::Staged,
-            _ if what.uncommitted => Target::Uncommitted,
-            _ if what.worktree => Target::Worktree,
-            _ if args.depth.quick => Target::Quick,
-            _ => Target::Default,
-        },
-        arguments: what.arguments.clone(),
-        paths: what.paths.clone(),
-        // Clap does not report a `--` that has nothing after it.
-        is_separated: std::env::args_os().any(|word| word == "--"),
-        base_flag: what.base.clone(),
-        base_setting: workspace.settings().base.clone(),
-        policy_from_base: env.is_ci(),
-        include_untracked: Vec::new(),
-    };
-    let load = |selection: &Selection| -> Result<_> {
-        let resolved = repository.resolve(selection)?;
-        let mut change = repository.load(&resolved)?;
-        let forgotten = repository.forgotten(&resolved, &change);
-        change.notices.extend(forgotten.notices);
-        Ok((change, forgotten.untracked))
-    };
-    let (mut change, untracked) = load(&selection)?;
-    if can_ask {
-        selection.include_untracked = questions::files_to_include(&untracked, ui)?;
-    }
-    if !selection.include_untracked.is_empty() {
-        change = load(&selection)?.0;
-    }
-    let workspace =
-        if env.is_ci() { workspace.with_policy(change.policy.clone())? } else { workspace };
-    Ok((workspace, change))
 }
 
 /// Finds out before anything is spent, and leaves an earlier report as it is.
 fn check_writable(path: &Path) -> Result<()> {
-    let opened = match path.exists() {
-        true if path.is_file() || path.is_dir() => {
-            std::fs::OpenOptions::new().append(true).open(path).map(drop)
-        }
-        true => Ok(()),
-        false => std::fs::File::create_new(path).and_then(|_| std::fs::remove_file(path)),
+    let opened = if !path.exists() {
+        std::fs::File::create_new(path).and_then(|_| std::fs::remove_file(path))
+    } else if path.is_file() || path.is_dir() {
+        std::fs::OpenOptions::new().append(true).open(path).map(drop)
+    } else {
+        // Opening a named pipe would end its reader.
+        Ok(())
     };
     opened.map_err(|cause| unwritable(path, &cause))
 }
@@ -158,7 +197,13 @@ fn unwritable(path: &Path, cause: &std::io::Error) -> Error {
         .hint("give --output a file in a folder that exists and that you can write to")
 }
 
-fn deliver(report: &mut Report, args: &ReviewArgs, display: &Display, ui: &Ui) -> Result<()> {
+fn deliver(
+    report: &mut Report,
+    args: &ReviewArgs,
+    workspace: &Workspace,
+    display: &Display,
+    ui: &Ui,
+) -> Result<()> {
     let format = args.output.format;
     let is_read_here = format == Format::Terminal && args.output.output.is_none();
     if is_read_here && ui.has_one_stream() {
@@ -166,11 +211,11 @@ fn deliver(report: &mut Report, args: &ReviewArgs, display: &Display, ui: &Ui) -
     }
     match &args.output.output {
         Some(path) => {
-            let text = report::render(report, format, &ui.file_style());
+            let text = show::for_file(report, format, workspace, ui);
             std::fs::write(path, text).map_err(|cause| unwritable(path, &cause))?;
             ui.status(&format!("{} The report is in {}.", report.summary(), path.display()));
         }
-        None => ui.print(&report::render(report, format, &ui.stdout_style()))?,
+        None => show::print(report, format, workspace, ui)?,
     }
     if !is_read_here {
         for notice in report.outcome.notices.iter().filter(|notice| !display.has_shown(notice)) {

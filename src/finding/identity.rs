@@ -27,6 +27,13 @@ pub fn similar_words(a: &Finding, b: &Finding) -> bool {
     shorter > 0 && first.intersection(&second).count() as f32 >= SIMILAR_WORDS * shorter as f32
 }
 
+/// Whether two findings at different places tell of one fault, such as a call and its callee.
+pub fn same_story(a: &Finding, b: &Finding) -> bool {
+    /// Short texts share half their words by chance.
+    const MIN_SHARED_WORDS: usize = 12;
+    similar_words(a, b) && words(a).intersection(&words(b)).count() >= MIN_SHARED_WORDS
+}
+
 /// Short words are mostly grammar, and a word's first letters stand in for its stem.
 fn words(finding: &Finding) -> BTreeSet<String> {
     [&finding.title, &finding.problem]

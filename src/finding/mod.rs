@@ -2,6 +2,7 @@
 
 mod grade;
 mod identity;
+pub mod quote;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -9,7 +10,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 pub use grade::{Category, Decision, FailOn, Severity};
-pub use identity::{same_problem, similar_words};
+pub use identity::{same_problem, same_story, similar_words};
 
 use crate::change::{FileChange, Side};
 
@@ -70,7 +71,7 @@ pub struct LineRange {
 pub enum State {
     #[default]
     New,
-    /// An earlier review of this branch reported it too.
+    /// An earlier review reported it too.
     Standing,
 }
 
@@ -84,6 +85,11 @@ pub struct Excerpt {
 impl Finding {
     pub fn is_built_in(&self) -> bool {
         self.found_by.iter().any(|name| name == BUILT_IN)
+    }
+
+    /// Whether nothing but a written rule makes it a problem, so that it ends with that rule.
+    pub fn rests_on_rule(&self) -> bool {
+        self.category == Category::Convention && self.severity != Severity::Critical
     }
 
     /// `path:line`, or the path alone.

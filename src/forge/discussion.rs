@@ -8,7 +8,7 @@ use super::marker::Marker;
 use crate::change::Change;
 use crate::error::Notice;
 use crate::finding::Finding;
-use crate::review::relocate;
+use crate::ledger::relocate;
 use crate::store::Dismissal;
 
 #[derive(Debug, Default)]

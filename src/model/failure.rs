@@ -63,7 +63,7 @@ impl Failure {
         Self { kind, message: message.into(), hint: None, retry_after: None }
     }
 
-    pub(super) fn hint(mut self, hint: impl Into<String>) -> Self {
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
     }
@@ -110,7 +110,7 @@ impl Failure {
             .hint("run it again with a longer --timeout; finished work is not sent again")
     }
 
-    pub(super) fn over_budget(max_cost: f64) -> Self {
+    pub fn over_budget(max_cost: f64) -> Self {
         let message =
             format!("the next request would pass the spending limit (max_cost, ${max_cost})");
         Self::new(FailureKind::OverBudget, message)

@@ -119,7 +119,7 @@ pub fn applicable_replacement(finding: &Finding) -> Option<&str> {
     (in_new_file && !has_placeholder).then_some(replacement)
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Report {
     pub scope: Scope,
     pub provider: String,

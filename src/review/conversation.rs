@@ -4,16 +4,15 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
-use super::prompt::fence;
-use super::schema;
+use super::cache::question_key;
+use super::prompt::{fence, language, schema};
 use crate::config::{Settings, Tone};
-use crate::digest::digest;
 use crate::model::{Client, Failure, Request, Role};
 use crate::privacy::Outgoing;
 use crate::privacy::mask_text;
 use crate::store::{Cache, Recalled};
 
-const SYSTEM: &str = include_str!("prompts/conversation.md");
+const SYSTEM: &str = include_str!("prompt/conversation.md");
 
 /// A person is waiting, so this is far less than a review gets.
 const DEFAULT_TIMEOUT_SECONDS: u64 = 120;
@@ -59,7 +58,8 @@ impl<'a> Question<'a> {
     ) -> Self {
         let seconds = settings.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).min(u32::MAX.into());
         let timeout = Duration::from_secs(seconds);
-        let task = mask_text(&task(topic, settings.comment_style.as_deref())).into_owned();
+        let task = mask_text(&task(topic, settings.comment_style.as_deref())).into_owned()
+            + &language(settings);
         Self { client, cache, timeout, about: about(item), task }
     }
 
@@ -87,8 +87,7 @@ impl<'a> Question<'a> {
     }
 
     fn key(&self) -> String {
-        let info = self.client.info();
-        digest([&info.provider, &info.model, SYSTEM, &self.about, &self.task])
+        question_key(self.client, [SYSTEM, &self.about, &self.task])
     }
 }
 

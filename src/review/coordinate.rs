@@ -1,101 +1,98 @@
 //! Has the coordinator tidy the findings, within limits that code enforces.
 
-use super::answers::SummaryAnswer;
-use super::{Event, Outcome, Review, ReviewerRun, ReviewerStatus, Stage, prompt, schema};
+use super::prompt::answers::SummaryAnswer;
+use super::prompt::{self, schema};
+use super::{
+    Event, Outcome, Patience, ReviewerRun, ReviewerStatus, Session, Stage, Subject, cache,
+};
 use crate::briefs::Tier;
-use crate::digest::digest;
 use crate::error::Notice;
 use crate::finding::{Finding, Severity, State};
-use crate::model::{Client, Failure, Request, Role};
+use crate::model::{Failure, Request, Role};
 use crate::privacy::Outgoing;
 use crate::triage::Mode;
 
 pub const NAME: &str = "coordinator";
 
-impl Review<'_> {
-    pub(super) async fn coordinate(&self, client: &Client, outcome: &mut Outcome) {
-        let findings = &outcome.findings;
-        if findings.len() < 2
-            || findings.iter().all(Finding::is_built_in)
-            || self.plan.mode == Mode::Quick
-        {
-            return;
-        }
-        let status = match self.summary(client, findings).await {
-            Ok(answer) => {
-                apply(answer, outcome);
-                ReviewerStatus::Done
-            }
-            Err(failure) => {
-                let message =
-                    format!("the findings were not tidied or summed up: {}", failure.message);
-                outcome.notices.push(Notice::new("coordinator_failed", message));
-                ReviewerStatus::Failed
-            }
-        };
-        outcome.reviewers.push(ReviewerRun {
-            name: NAME.to_owned(),
-            status,
-            files: 0,
-            cached_files: 0,
-        });
+pub async fn run(subject: Subject<'_>, session: &Session<'_>, outcome: &mut Outcome) {
+    let sendable = subject.built_in.iter().filter(|it| !subject.change.withholds(&it.path));
+    let all: Vec<Finding> = outcome.findings.iter().chain(sendable).cloned().collect();
+    let is_wanted = session.patience > Patience::Nothing && subject.plan.mode != Mode::Quick;
+    if !is_wanted || all.len() < 2 || outcome.findings.is_empty() {
+        return;
     }
+    let status = match summary(subject, session, &all).await {
+        Ok(answer) => {
+            let confirmed = std::mem::replace(&mut outcome.findings, all);
+            apply(answer, outcome);
+            outcome.findings.retain(|finding| !finding.is_built_in());
+            let is_gone = |id: &String| outcome.findings.iter().all(|kept| kept.id != *id);
+            outcome.cleared.extend(confirmed.into_iter().map(|it| it.id).filter(is_gone));
+            ReviewerStatus::Done
+        }
+        Err(failure) => {
+            let message = format!("the findings were not tidied or summed up: {}", failure.message);
+            outcome.notices.push(Notice::new("coordinator_failed", message));
+            ReviewerStatus::Failed
+        }
+    };
+    outcome.reviewers.push(ReviewerRun {
+        name: NAME.to_owned(),
+        status,
+        files: 0,
+        cached_files: 0,
+    });
+}
 
-    async fn summary(
-        &self,
-        client: &Client,
-        findings: &[Finding],
-    ) -> Result<SummaryAnswer, Failure> {
-        let info = client.info();
-        let usual = if self.plan.tier == Tier::Full && !self.plan.data_only {
-            &info.top_model
-        } else {
-            &info.model
-        };
-        let model = self.guidance.settings.models.get(NAME).unwrap_or(usual);
-        // Only what the coordinator cannot change is in the key, so that a rerun finds its answer.
-        let mut identities: Vec<String> =
-            findings.iter().map(|one| digest([&one.id, &one.title, &one.problem])).collect();
-        identities.sort_unstable();
-        let key = digest([prompt::COORDINATOR, &info.provider, model, &identities.concat()]);
-        if let Some(answer) = self.recalled(&key) {
-            return Ok(answer);
-        }
-        let list = findings.iter().map(describe).collect::<Vec<_>>().join("\n");
-        let request = Request {
-            schema_name: "summary",
-            schema: schema::summary(),
-            role: Role::Writer,
-            system: Outgoing::new(prompt::COORDINATOR),
-            shared: Outgoing::new(""),
-            tail: Outgoing::new(&prompt::section(
-                "The findings",
-                &prompt::clip(&list, self.plan.room.diff),
-            )),
-            prefix_reused: false,
-            model: model.clone(),
-            importance: 0,
-            deadline: self.deadline,
-        };
-        let stage = Stage::Coordinating;
-        self.progress.event(Event::Queued { stage, paths: &[] });
-        let result = client.ask::<SummaryAnswer>(request).await;
-        self.progress.event(Event::Ended { stage, paths: &[], failed: result.is_err() });
-        let mut answer = result?.value;
-        // What stood in an earlier review is closed by a fix or a validator, not by second thoughts.
-        answer
-            .drops
-            .retain(|id| findings.iter().any(|one| one.id == *id && one.state == State::New));
-        // Filing a finding under a muted category would drop it from the next review.
-        let is_muted = |category| self.guidance.settings.mutes(category);
-        answer.moves.retain(|moved| !moved.category.is_some_and(is_muted));
-        self.cache.put(&key, &answer);
-        Ok(answer)
+async fn summary(
+    subject: Subject<'_>,
+    session: &Session<'_>,
+    findings: &[Finding],
+) -> Result<SummaryAnswer, Failure> {
+    let (plan, settings, info) = (subject.plan, subject.guidance.settings, session.client.info());
+    let usual =
+        if plan.tier == Tier::Full && !plan.data_only { &info.top_model } else { &info.model };
+    let model = settings.models.get(NAME).unwrap_or(usual);
+    let instructions = prompt::COORDINATOR.to_owned() + &prompt::language(settings);
+    let key = cache::summary_key(session.client, model, &instructions, findings);
+    let reservation = cache::reserve(session, std::slice::from_ref(&key));
+    cache::wait_for_others(&reservation, session.deadline).await;
+    if let Some(answer) = cache::get(session, &key) {
+        return Ok(answer);
     }
+    let list = findings.iter().map(describe).collect::<Vec<_>>().join("\n");
+    let request = Request {
+        schema_name: "summary",
+        schema: schema::summary(),
+        role: Role::Writer,
+        system: Outgoing::new(&instructions),
+        shared: Outgoing::default(),
+        tail: Outgoing::new(&prompt::section(
+            "The findings",
+            &prompt::clip(&list, plan.budget.diff),
+        )),
+        prefix_reused: false,
+        model: model.clone(),
+        importance: 0,
+        deadline: session.deadline,
+    };
+    let stage = Stage::Coordinating;
+    session.progress.event(Event::Queued { stage, paths: &[] });
+    let result = session.ask::<SummaryAnswer>(session.client, request).await;
+    session.progress.event(Event::Ended { stage, paths: &[], failed: result.is_err() });
+    let mut answer = result?.value;
+    // What stood in an earlier review is closed by a fix or a validator, not by second thoughts.
+    answer.drops.retain(|id| findings.iter().any(|one| one.id == *id && one.state == State::New));
+    // Filing a finding under a muted category would drop it from the next review.
+    answer.moves.retain(|moved| !moved.category.is_some_and(|category| settings.mutes(category)));
+    session.cache.put(&key, &answer);
+    Ok(answer)
 }
 
 fn describe(finding: &Finding) -> String {
     let Finding { id, severity, category, title, problem, fix, .. } = finding;
+    // A check may name code in files that no model is to read.
+    let problem = if finding.is_built_in() { "" } else { problem };
     let fixed = if is_protected(finding) { ", fixed in place" } else { "" };
     format!(
         "{id} ({severity}, {category}{fixed}) {}\n{title}\n{problem}\nFix: {fix}\n",

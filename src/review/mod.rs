@@ -1,140 +1,98 @@
-//! From a plan to findings, a file for each step. `waves` gives their order.
+//! From a plan to findings. Each step takes what it needs and returns what it learned.
 
-pub mod answers;
+mod cache;
 pub mod conversation;
 mod coordinate;
 mod decide;
-mod dismissed;
-mod fingerprint;
 mod ground;
-mod guidance;
-mod history;
-mod ids;
-mod jobs;
-mod judge;
 mod merge;
 mod outcome;
-mod preview;
 mod progress;
 mod prompt;
-pub mod quote;
-mod read;
-mod relocate;
-mod repeat;
-mod rounds;
-mod schema;
-mod second_opinion;
-mod standing;
-mod tally;
+mod reviewers;
+#[cfg(test)]
+mod sample;
+mod session;
 mod validate;
-mod waves;
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use serde::de::DeserializeOwned;
+use futures_util::future::join;
 
+pub use cache::conclusion::replay;
 pub use decide::decide;
-pub use fingerprint::Fingerprint;
-pub use guidance::Guidance;
 pub use outcome::*;
 pub use progress::{Event, Progress, Stage};
-pub use prompt::instruction_bytes;
-pub use relocate::relocate;
-pub use repeat::Repeat;
-pub use second_opinion::second_opinion;
+pub use prompt::{Guidance, answers, instruction_bytes};
+pub use reviewers::{WHOLE_FOLDER, preview, second_opinion};
+pub use session::{Patience, Session};
 
-use crate::briefs::Reviewer;
-use crate::context::seen::Seen;
-use crate::error::Notice;
-use crate::finding::Finding;
-use crate::model::Client;
+use self::reviewers::{AssignedReviewer, Wave};
+use crate::finding::{Finding, Severity};
+use crate::ledger::{Earlier, ReviewedLines};
 use crate::privacy::MaskedChange;
-use crate::store::{Cache, Dismissal, History};
-use crate::triage::Plan;
+use crate::triage::{Mode, ReviewPlan};
 
-/// One review of one change.
-pub struct Review<'a> {
+/// What is reviewed, and all that is known of it before a model is asked.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
     pub change: &'a MaskedChange,
-    pub fingerprint: Fingerprint,
-    pub plan: &'a Plan,
+    pub plan: &'a ReviewPlan,
     pub guidance: &'a Guidance<'a>,
-    /// What the built-in checks found.
-    pub built_in: Vec<Finding>,
-    /// `None` makes the built-in checks the whole review.
-    pub client: Option<&'a Client>,
-    pub second_opinions: &'a [(Reviewer, Client)],
-    pub cache: &'a Cache,
-    pub reads_cache: bool,
-    pub history: &'a History,
-    pub dismissals: &'a [Dismissal],
-    /// Without a model, what was confirmed before is reported as it stands.
-    pub keeps_standing: bool,
-    pub deadline: Instant,
-    pub progress: &'a dyn Progress,
-    pub derived: Derived,
+    pub earlier: &'a Earlier,
+    /// Lines that an earlier state of the branch had.
+    pub reviewed: &'a ReviewedLines,
+    /// What the built-in checks found, which no model need repeat.
+    pub built_in: &'a [Finding],
 }
 
-/// What the steps work out once, or note for each other.
-#[derive(Default)]
-pub struct Derived {
-    opening: OnceCell<String>,
-    /// The fallback model, once it has answered.
-    fallback: OnceCell<String>,
-    validators_saw: RefCell<Vec<Seen>>,
-    earlier_lines: OnceCell<BTreeMap<String, BTreeSet<u32>>>,
-    relocated: OnceCell<relocate::Relocated>,
+/// The models' part of a review.
+///
+/// The second wave of reviewers runs beside the first one's validators, so a clean change waits
+/// for the model once, and one with a finding twice.
+pub async fn execute(subject: Subject<'_>, session: &Session<'_>) -> Outcome {
+    let mut outcome = Outcome::default();
+    let (first_deadline, second_deadline) = reviewer_deadlines(subject.plan.mode, session.deadline);
+    let (mut second, first): (Vec<_>, Vec<_>) =
+        reviewers::roster(subject, session).into_iter().partition(|it| it.reviewer.after_others);
+
+    let wave = Wave { reviewers: &first, deadline: first_deadline, found_already: "" };
+    let first_results = reviewers::review(subject, session, wave).await;
+    let candidates = merge::candidates(subject, &first_results.claims, &mut outcome.filtered);
+    let candidates = merge::with_standing(subject, candidates);
+
+    outcome.escalated = candidates.iter().any(|candidate| {
+        candidate.claimed == Some(Severity::Critical) && validate::is_open(subject, candidate)
+    });
+    if outcome.escalated {
+        second.extend(
+            subject.plan.reserve.iter().map(|it| AssignedReviewer::new(it, subject, session)),
+        );
+    }
+    let found_already = &merge::listed(&candidates);
+    let wave = Wave { reviewers: &second, deadline: second_deadline, found_already };
+    let (mut validated, second_results) = join(
+        validate::all(subject, session, candidates, &first_results.prompts),
+        reviewers::review(subject, session, wave),
+    )
+    .await;
+    let candidates = merge::candidates(subject, &second_results.claims, &mut outcome.filtered);
+    let candidates = validate::not_yet_validated(subject, candidates, &mut validated);
+    validated.extend(validate::all(subject, session, candidates, &second_results.prompts).await);
+
+    reviewers::tally(subject, &first, &first_results, &mut outcome);
+    reviewers::tally(subject, &second, &second_results, &mut outcome);
+    validate::tally(&validated, &mut outcome);
+    coordinate::run(subject, session, &mut outcome).await;
+    cache::conclusion::keep(subject, session, &[first, second].concat(), &validated, &outcome);
+    outcome
 }
 
-impl Review<'_> {
-    /// The outcome, and the branch's history after it. `gaps` are those known beforehand.
-    pub async fn run(&self, gaps: Vec<Gap>, repeat: Option<Repeat<'_>>) -> (Outcome, History) {
-        let mut outcome = Outcome { gaps, ..Outcome::default() };
-        let mut closed = self.report_checks(&mut outcome);
-        match (repeat, self.client) {
-            (Some(repeat), _) => closed.extend(self.repeat(repeat, &mut outcome)),
-            (None, Some(client)) => {
-                let dismissed_checks = outcome.filtered.dismissed;
-                let ruled = self.waves(client, &mut outcome).await;
-                self.assign_ids(&mut outcome);
-                outcome.findings.sort_by_cached_key(Finding::rank);
-                self.coordinate(client, &mut outcome).await;
-                self.keep_conclusion(client, &outcome, &ruled, dismissed_checks);
-                closed.extend(ruled);
-            }
-            (None, None) if self.keeps_standing => self.report_standing(&mut outcome),
-            (None, None) => {}
-        }
-        outcome.findings.sort_by_cached_key(Finding::rank);
-        outcome.notices.extend(self.derived.fallback.get().map(|model| {
-            Notice::new(
-                "fallback_model",
-                format!("the model kept failing, so {model} answered in its place"),
-            )
-        }));
-        let history = self.next_history(&mut outcome, &closed);
-        (outcome, history)
+/// When each wave of reviewers must end, so that validators have time too.
+fn reviewer_deadlines(mode: Mode, deadline: Instant) -> (Instant, Instant) {
+    if mode == Mode::Quick {
+        return (deadline, deadline);
     }
-
-    /// Adds the built-in findings that are not dismissed, and gives the ids of those that are.
-    fn report_checks(&self, outcome: &mut Outcome) -> BTreeSet<String> {
-        outcome.findings.clone_from(&self.built_in);
-        self.recognise_checks(&mut outcome.findings);
-        let dismissed = outcome.findings.extract_if(.., |finding| self.is_dismissed_check(finding));
-        let ids: BTreeSet<String> = dismissed.map(|finding| finding.id).collect();
-        outcome.filtered.dismissed += ids.len();
-        ids
-    }
-
-    fn recalled<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        self.reads_cache.then(|| self.cache.get(key)).flatten()
-    }
-
-    /// The start of every prompt but a second opinion's, the same for all chunks.
-    fn opening(&self) -> &str {
-        self.derived.opening.get_or_init(|| {
-            format!("{}\n\n{}", self.guidance.emphasis(), prompt::overview(self.change, self.plan))
-        })
-    }
+    let sixth = deadline.saturating_duration_since(Instant::now()) / 6;
+    (deadline - 2 * sixth, deadline - sixth)
 }

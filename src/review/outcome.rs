@@ -1,12 +1,16 @@
 //! What came of a review.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::context::plan::Task;
 use crate::error::Notice;
 use crate::finding::Finding;
+use crate::model::Failure;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Outcome {
     pub reviewers: Vec<ReviewerRun>,
     /// Ranked.
@@ -16,6 +20,8 @@ pub struct Outcome {
     pub filtered: Filtered,
     /// The findings of earlier reviews that this one was the first to see fixed.
     pub fixed: Vec<Finding>,
+    /// The ids of findings that were confirmed once, and that this review no longer confirms.
+    pub cleared: BTreeSet<String>,
     /// Work that should have been done and was not. Any entry makes the review incomplete.
     pub gaps: Vec<Gap>,
     /// The ids of warnings that the coordinator named as one risk.
@@ -30,7 +36,35 @@ pub struct Outcome {
     pub notices: Vec<Notice>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+impl Outcome {
+    pub(super) fn add_gap(&mut self, path: &str, failure: &Failure) {
+        let Failure { message, hint, .. } = failure;
+        match self.gaps.iter_mut().find(|gap| gap.reason == *message) {
+            Some(gap) if gap.paths.iter().rev().any(|known| known == path) => {}
+            Some(gap) => gap.paths.push(path.to_owned()),
+            None => self.gaps.push(Gap {
+                paths: vec![path.to_owned()],
+                reason: message.clone(),
+                hint: hint.clone(),
+            }),
+        }
+    }
+
+    pub(super) fn add_notice(&mut self, notice: Notice) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+}
+
+pub(super) fn fallback_notice(model: &str) -> Notice {
+    Notice::new(
+        "fallback_model",
+        format!("the model kept failing, so {model} answered in its place"),
+    )
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReviewerRun {
     pub name: String,
     pub status: ReviewerStatus,
@@ -40,7 +74,7 @@ pub struct ReviewerRun {
     pub cached_files: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ReviewerStatus {
@@ -51,7 +85,7 @@ pub enum ReviewerStatus {
     Planned,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Gap {
     /// The files left unread or unvalidated. They count as failed.
     pub paths: Vec<String>,
@@ -70,13 +104,13 @@ pub struct Filtered {
 }
 
 /// How far the change fulfils its plan or epic.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Conformance {
     pub title: String,
     pub tasks: Vec<TaskResult>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaskResult {
     pub task: Task,
     pub status: TaskStatus,

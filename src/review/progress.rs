@@ -27,8 +27,8 @@ pub enum Event<'a> {
     Confirmed(&'a Finding),
     /// All that the run has spent so far, after each request.
     Spent(Usage),
-    /// Another run is asking the model about these files, and this one waits for its answer.
-    Joined { stage: Stage, paths: &'a [&'a str] },
+    /// Another run is asking the model about the same code, and this one waits for its answer.
+    Joined,
     /// For `--verbose`.
     Detail(&'a str),
 }

@@ -1,53 +1,68 @@
-//! Takes a change through the checks, masking, triage and the review, to a report.
+//! Gathers what the models' review of a change needs: its limits, its guidance and its plan.
 
-use std::time::Instant;
+use std::sync::Once;
+use std::time::{Duration, Instant};
 
-use super::conduct::{announce, carry_out, spent, timeout};
-use super::{PlanChoice, Workspace, notices, reuse};
-use crate::briefs::Tier;
-use crate::change::{Change, FileChange, ScopeKind};
-use crate::checks;
+use super::prepared::PreparedReview;
+use super::{CheckedChange, PlanChoice, Workspace, intent, notices};
+use crate::briefs::{Library, Reviewer};
 use crate::config::ProviderName;
-use crate::context::gates;
-use crate::error::{Error, Result};
-use crate::finding::Finding;
+use crate::context::conventions::Conventions;
+use crate::context::packs;
+use crate::error::{Error, Notice, Result};
+use crate::finding::Severity;
 use crate::model::Client;
-use crate::privacy::{Excluded, MaskedChange};
-use crate::report::{FileSummary, Report};
-use crate::review::{self, Fingerprint, Progress, Review};
-use crate::store::{Dismissal, History, Store};
-use crate::triage::{self, Mode, TriagedFiles};
+use crate::privacy::{MaskedChange, mask_text};
+use crate::report::RerunArguments;
+use crate::review::{self, Gap, Guidance, Patience};
+use crate::store::Store;
+use crate::triage::{Depth, Mode, PromptBudget, ReviewPlan, TriagedFiles};
+
+const TIMEOUT_SECONDS: u64 = 600;
+const QUICK_TIMEOUT_SECONDS: u64 = 60;
+/// The window that chunks are sized for when no model will read them.
+const NOMINAL_WINDOW_TOKENS: usize = 128_000;
 
 /// Reviews changes. One engine has one budget and one breaker, however many it reviews.
 pub struct Engine<'a> {
     pub(super) workspace: &'a Workspace,
+    pub(super) store: Store,
     pub(super) client: Option<Client>,
     /// There is no model, and nobody chose that.
-    pub(super) lacks_model: bool,
-    pub store: Store,
+    lacks_model: bool,
+    /// The user is told once who gets the code.
+    pub(super) destination: Once,
 }
 
-#[derive(Clone, Default)]
-pub struct Options {
+#[derive(Clone)]
+pub struct ReviewOptions {
+    pub started: Instant,
     pub mode: Mode,
+    /// In place of the `reviewers` setting.
     pub reviewers: Vec<String>,
     pub focus: Option<String>,
     pub plan: PlanChoice,
-    pub no_cache: bool,
-    pub dry_run: bool,
-    /// Runs the built-in checks alone, even if there is a model.
-    pub checks_only: bool,
-    /// No model can be asked, so what was confirmed before stands as it is.
-    pub keeps_standing: bool,
-    pub policy_from_base: bool,
-    /// Fail unless an earlier review's conclusion holds.
-    pub only_repeats: bool,
+    pub reads_cache: bool,
+    pub patience: Patience,
     /// In place of the `timeout` setting.
     pub deadline: Option<Instant>,
-    /// What the built-in checks found in single commits.
-    pub found_in_history: Vec<Finding>,
-    /// Those made on a pull request, beside the stored ones.
-    pub dismissals: Vec<Dismissal>,
+    pub arguments: Option<RerunArguments>,
+}
+
+impl ReviewOptions {
+    pub fn new(started: Instant) -> Self {
+        Self {
+            started,
+            mode: Mode::Standard,
+            reviewers: Vec::new(),
+            focus: None,
+            plan: PlanChoice::None,
+            reads_cache: true,
+            patience: Patience::SummaryAndSuggestions,
+            deadline: None,
+            arguments: None,
+        }
+    }
 }
 
 impl<'a> Engine<'a> {
@@ -57,152 +72,178 @@ impl<'a> Engine<'a> {
         Ok(Self { client, lacks_model, ..Self::without_model(workspace) })
     }
 
-    pub fn without_model(workspace: &'a Workspace) -> Self {
-        Self { workspace, client: None, lacks_model: false, store: workspace.store() }
-    }
-
-    /// `change` is as its source gave it. Nothing after the checks sees it unmasked.
-    pub fn review(
-        &self,
-        change: Change,
-        options: Options,
-        progress: &dyn Progress,
-    ) -> Result<Report> {
-        match self.repeat_for_push(&change, &options, progress) {
-            Some(report) => Ok(report),
-            None => self.review_once(change, options, progress),
+    pub(super) fn without_model(workspace: &'a Workspace) -> Self {
+        Self {
+            workspace,
+            store: workspace.store(),
+            client: None,
+            lacks_model: false,
+            destination: Once::new(),
         }
     }
 
-    /// The last review's conclusion, if the push is of its code and it still holds.
-    fn repeat_for_push(
-        &self,
-        push: &Change,
-        options: &Options,
-        progress: &dyn Progress,
-    ) -> Option<Report> {
-        let has_model = self.client.is_some() && !options.checks_only;
-        let repository = self.workspace.repository.as_ref().filter(|_| has_model)?;
-        let (wider, focus) = reuse::as_last_reviewed(push, &self.store, repository)?;
-        let options = Options { focus, only_repeats: true, ..options.clone() };
-        self.review_once(wider, options, progress).ok()
-    }
-
-    fn review_once(
-        &self,
-        change: Change,
-        options: Options,
-        progress: &dyn Progress,
-    ) -> Result<Report> {
-        let started = Instant::now();
-        let settings = self.workspace.settings();
-        let client = self.client.as_ref().filter(|_| !options.checks_only);
-        let built_in = with_history(checks::run(&change), &options.found_in_history);
-        let excluded = Excluded::new(&settings.exclude)?;
-        let change = MaskedChange::new(change, &excluded);
-        let mut notices = change.notices.clone();
-        let (files, gaps) = self.limit(triage::sort(&change, &excluded), &options, &built_in)?;
-        let guidance = self.guidance(&change, &options, &mut notices)?;
+    pub fn prepare<'c>(
+        &'c self,
+        checked: &'c CheckedChange,
+        options: ReviewOptions,
+    ) -> Result<PreparedReview<'c>> {
+        if let Some(problem) = &checked.problem {
+            return Err(problem.clone());
+        }
+        let mut notices = Vec::new();
+        let (files, gaps) = self.within_limits(checked, options.mode)?;
+        let guidance = self.guidance(&checked.change, &options, &mut notices)?;
         let plan = self.plan(files, &guidance, &options)?;
-        let second_opinions = self.second_opinions(client, &plan, &mut notices);
-        let history = self.store.history(change.scope.branch.as_deref());
-        let dismissals =
-            [self.store.dismissals(&*self.workspace.policy)?, options.dismissals].concat();
-        // A key that is missing from a push's environment must not open the gate.
-        let keeps_standing =
-            options.keeps_standing || self.lacks_model && change.scope.kind == ScopeKind::Push;
-        let review = Review {
-            change: &change,
-            fingerprint: Fingerprint::of(&change),
-            plan: &plan,
-            guidance: &guidance,
-            built_in,
-            client,
-            second_opinions: &second_opinions,
-            cache: &self.store.cache,
-            reads_cache: !options.no_cache,
-            history: &history,
-            dismissals: &dismissals,
-            keeps_standing,
-            deadline: options.deadline.unwrap_or(started + timeout(settings, plan.mode)),
-            progress,
-            derived: review::Derived::default(),
-        };
-        let (mut outcome, usage, next_history) = if options.dry_run {
-            let (outcome, estimate) = review.preview(gaps);
-            notices.extend(notices::large_change(plan.files.kept.len(), || estimate));
-            (outcome, estimate, None)
-        } else {
-            let repeat = review.find_repeat();
-            match &repeat {
-                Some(_) => {}
-                None if options.only_repeats => {
-                    return Err(Error::new("not_reviewed", "this was not reviewed before"));
-                }
-                None => announce(&review, &mut notices),
+        let second_opinions = self.second_opinions(&plan, &mut notices);
+        let usual =
+            if options.mode == Mode::Quick { QUICK_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
+        let seconds = self.workspace.settings().timeout.unwrap_or(usual).min(u32::MAX.into());
+        let deadline =
+            options.deadline.unwrap_or_else(|| Instant::now() + Duration::from_secs(seconds));
+        Ok(PreparedReview {
+            engine: self,
+            checked,
+            guidance,
+            plan,
+            second_opinions,
+            gaps,
+            notices,
+            options,
+            deadline,
+        })
+    }
+
+    /// The files for the reviewers, and the gaps left by those that they cannot have.
+    fn within_limits(
+        &self,
+        checked: &CheckedChange,
+        mode: Mode,
+    ) -> Result<(TriagedFiles, Vec<Gap>)> {
+        let (mut files, mut gaps) = (checked.files.clone(), Vec::new());
+        if self.client.is_some()
+            && let Err(refusal) = files.limit(mode, self.workspace.settings())
+        {
+            // A refusal must not hide a leaked secret.
+            if mode == Mode::Quick
+                || checked.built_in.iter().all(|it| it.severity != Severity::Critical)
+            {
+                return Err(refusal);
             }
-            let (outcome, history) = carry_out(&review, gaps, repeat)?;
-            (outcome, spent(&review), Some(history))
-        };
+            let paths = files.kept.drain(..).map(|file| file.path).collect();
+            gaps.push(Gap { paths, reason: refusal.message, hint: refusal.hint });
+        }
+        let unreadable = files.unreadable.iter().cloned();
+        gaps.extend(unreadable.map(|(path, reason)| Gap { paths: vec![path], reason, hint: None }));
+        if self.lacks_model && !files.kept.is_empty() {
+            gaps.extend(self.missing_model(checked));
+        }
+        Ok((files, gaps))
+    }
 
+    /// Where nobody reads the report, a missing key must not pass for a review.
+    fn missing_model(&self, checked: &CheckedChange) -> Option<Gap> {
+        let (reason, hint) = if checked.is_push() {
+            (
+                "no model is available to this push",
+                "an editor or a GUI does not see your shell's variables: run `git review hook install` \
+                 on a terminal to save a model, or set `provider` to none for the built-in checks alone",
+            )
+        } else if self.workspace.env.is_ci() {
+            (
+                "CI is set and no model is available",
+                "give the job a model's key, or choose the built-in checks with --no-model",
+            )
+        } else {
+            return None;
+        };
+        Some(Gap { paths: Vec::new(), reason: reason.to_owned(), hint: Some(hint.to_owned()) })
+    }
+
+    fn guidance(
+        &self,
+        change: &MaskedChange,
+        options: &ReviewOptions,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Guidance<'a>> {
+        let settings = self.workspace.settings();
+        let library = Library::load(&*change.policy)?;
+        packs::check_choice(&library, &settings.packs)?;
         let paths: Vec<&str> = change.files.iter().flat_map(|file| file.names()).collect();
-        let (gates, malformed) = gates::matching(&guidance.conventions, &paths);
-        notices.extend(malformed);
-        notices.extend(notices::edited_policy(&change, options.policy_from_base));
-        notices.extend(client.and_then(|_| guidance.shortened(&paths, plan.room.material)));
-        outcome.notices.splice(..0, notices);
-        let mut report = Report {
-            scope: change.scope.clone(),
-            provider: client.map_or("none", |client| &client.info().provider).to_owned(),
-            model: client.map(|client| client.info().model.clone()),
-            mode: plan.mode,
-            tier: if outcome.escalated && !plan.reserve.is_empty() {
-                Tier::Full
+        let conventions = Conventions::load(&*change.policy, &paths);
+        notices.extend(library.notices.iter().chain(&conventions.notices).cloned());
+        notices.extend(self.store.rules_notices(&*change.policy));
+        Ok(Guidance {
+            settings,
+            library,
+            conventions,
+            rules: self.store.rules(&*change.policy)?,
+            work_plan: intent::work_plan(&options.plan, self.workspace, change, notices)?,
+            focus: options.focus.as_deref().map(|focus| mask_text(focus).into_owned()),
+        })
+    }
+
+    fn plan(
+        &self,
+        files: TriagedFiles,
+        guidance: &Guidance,
+        options: &ReviewOptions,
+    ) -> Result<ReviewPlan> {
+        let settings = self.workspace.settings();
+        let is_standard = options.mode == Mode::Standard;
+        let paths = files.kept.iter().map(|file| &file.path);
+        let depth = Depth {
+            mode: options.mode,
+            named: if options.reviewers.is_empty() && is_standard {
+                &settings.reviewers
             } else {
-                plan.tier
+                &options.reviewers
             },
-            files: summaries(&change, &plan.files),
-            outcome,
-            gates,
-            fail_on: settings.fail_on,
-            usage,
-            elapsed: started.elapsed(),
-            dry_run: options.dry_run,
-            after_review: Vec::new(),
-            arguments: None,
+            ruled: paths.filter(|path| guidance.has_written_rules(path)).cloned().collect(),
+            has_plan: guidance.work_plan.is_some(),
         };
-        if let Some(history) = next_history {
-            self.remember(history, &mut report, keeps_standing);
-        }
-        Ok(report)
+        let info = self.client.as_ref().map(Client::info);
+        let tokens = info.map_or(NOMINAL_WINDOW_TOKENS, |info| {
+            info.context_window.saturating_sub(info.max_output_tokens)
+        });
+        let shares_briefs =
+            settings.combine.unwrap_or(is_standard || info.is_some_and(|info| info.combine));
+        ReviewPlan::new(files, depth, &guidance.library, |roster| {
+            PromptBudget::new(tokens, review::instruction_bytes(roster, shares_briefs))
+        })
     }
 
-    /// Saves the history with the report's conclusion, for `show` and for notes.
-    fn remember(&self, mut history: History, report: &mut Report, keeps_last: bool) {
-        if let Some(last) = history.last.as_mut().filter(|_| !keeps_last) {
-            last.summary = report.conclusion();
+    fn second_opinions(
+        &self,
+        plan: &ReviewPlan,
+        notices: &mut Vec<Notice>,
+    ) -> Vec<(Reviewer, Client)> {
+        let settings = self.workspace.settings();
+        let Some(main) = self.client.as_ref().map(Client::info) else { return Vec::new() };
+        let is_wanted = plan.mode == Mode::Thorough
+            && !plan.parts.is_empty()
+            && !plan.data_only
+            && settings.multi_vendor.unwrap_or(!main.local);
+        if !is_wanted {
+            return Vec::new();
         }
-        report.outcome.notices.extend(self.store.record(report.scope.branch.as_deref(), &history));
-        self.store.cache.trim();
+        let mut found = Vec::new();
+        for (program, client) in Client::second_opinions(settings, &self.workspace.env) {
+            if program != main.provider {
+                notices.push(notices::second_opinion(program, client.is_some()));
+                found.extend(client.map(|client| (review::second_opinion(program), client)));
+            }
+        }
+        found
     }
 }
 
-/// Adds what was found in single commits, unless the change as a whole still has it.
-pub(super) fn with_history(mut findings: Vec<Finding>, in_history: &[Finding]) -> Vec<Finding> {
-    let is_in_change =
-        |old: &&Finding| findings.iter().any(|one| one.path == old.path && one.quote == old.quote);
-    let gone: Vec<Finding> = in_history.iter().filter(|old| !is_in_change(old)).cloned().collect();
-    findings.extend(gone);
-    findings
-}
-
-fn summaries(change: &Change, files: &TriagedFiles) -> Vec<FileSummary> {
-    let summary = |file: &FileChange| FileSummary {
-        path: file.path.clone(),
-        old_path: file.old_path.clone(),
-        added: file.added(),
-        removed: file.removed(),
-        skipped: files.skipped.get(&file.path).copied(),
-    };
-    change.files.iter().map(summary).collect()
+/// Runs work that asks models. Their calls block, each on a thread of its own.
+pub fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let runtime = runtime
+        .map_err(|cause| Error::new("system", format!("cannot start the scheduler: {cause}")))?;
+    let done = runtime.block_on(work);
+    // A call that outlived its deadline cannot be stopped, only left behind.
+    runtime.shutdown_background();
+    Ok(done)
 }

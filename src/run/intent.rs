@@ -4,10 +4,10 @@ use std::io::Read;
 use std::path::Path;
 
 use super::Workspace;
-use crate::change::Change;
 use crate::context::plan::WorkPlan;
 use crate::context::{epic, plan};
 use crate::error::{Error, Notice, Result};
+use crate::privacy::MaskedChange;
 
 #[derive(Clone, Debug, Default)]
 pub enum PlanChoice {
@@ -19,11 +19,10 @@ pub enum PlanChoice {
     BranchEpic,
 }
 
-/// `change` is masked, so a slug cannot name a secret file.
 pub fn work_plan(
     choice: &PlanChoice,
     workspace: &Workspace,
-    change: &Change,
+    change: &MaskedChange,
     notices: &mut Vec<Notice>,
 ) -> Result<Option<WorkPlan>> {
     let folder = workspace.settings().tasknotes_path.as_deref();
@@ -50,9 +49,10 @@ pub fn work_plan(
 /// A file that the user named after `flag`; `-` is standard input.
 pub fn read_input(flag: &str, path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let read = match path == Path::new("-") {
-        true => std::io::stdin().read_to_end(&mut bytes),
-        false => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+    let read = if path == Path::new("-") {
+        std::io::stdin().read_to_end(&mut bytes)
+    } else {
+        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
     };
     read.map(|_| bytes).map_err(|cause| {
         Error::new("unreadable_input", format!("cannot read {}: {cause}", path.display()))

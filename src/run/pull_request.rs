@@ -5,7 +5,7 @@ use crate::config::PostSettings;
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
 use crate::forge::{self, Address, Discussion, Draft, Forge, Published, Say};
-use crate::privacy::{Excluded, MaskedChange, mask_text};
+use crate::privacy::{MaskedChange, mask_text};
 use crate::report::{Report, inert};
 use crate::source::{Repository, Selection, Target};
 use crate::store::Dismissal;
@@ -41,7 +41,7 @@ impl PullRequest {
         Ok(Self { address, forge, details, discussion })
     }
 
-    /// The change, to be judged by its base's settings and rules, with what was said about it.
+    /// The change, with its base's settings and rules and what was said about it.
     pub fn change(&self, repository: &Repository) -> Result<Change> {
         let details = &self.details;
         let target = Target::Range { base: details.base.clone(), head: details.head.clone() };
@@ -72,15 +72,13 @@ impl PullRequest {
         self.discussion.dismissals()
     }
 
-    /// `change` is as [`Self::change`] gave it.
     pub fn post(
         &self,
         report: &Report,
-        change: Change,
+        change: &MaskedChange,
         settings: &PostSettings,
     ) -> Result<Published> {
-        let change = MaskedChange::new(change, &Excluded::default());
-        let draft = Draft { report, change: &change, may_approve: settings.approve };
+        let draft = Draft { report, change, may_approve: settings.approve };
         let published = self.forge.publish(&self.details, &draft);
         published.map_err(|error| Error {
             message: format!("the review was not posted: {}", error.message),

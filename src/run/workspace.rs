@@ -9,6 +9,21 @@ use crate::error::{Error, Result};
 use crate::source::Repository;
 use crate::store::{Store, team_file};
 
+/// Which copy of the repository's settings, conventions and rules is trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PolicySource {
+    UserCopy,
+    /// What the change starts from, so that it cannot edit the rules that it is held to.
+    Base,
+}
+
+impl PolicySource {
+    /// The one decision on trust: a pull request, and whatever CI checks out, is not the user's word.
+    pub(super) fn of(env: &Environment, is_pull_request: bool) -> Self {
+        if is_pull_request || env.is_ci() { Self::Base } else { Self::UserCopy }
+    }
+}
+
 pub struct Workspace {
     pub env: Environment,
     pub repository: Option<Repository>,
@@ -29,7 +44,7 @@ impl Workspace {
     }
 
     /// Without the repository's settings, for as long as it is not known which copy to trust.
-    pub fn open_without_policy(env: &Environment, flags: Vec<Flag>) -> Result<Self> {
+    pub(super) fn open_without_policy(env: &Environment, flags: Vec<Flag>) -> Result<Self> {
         let repository = Repository::discover(env)?;
         let policy = Arc::new(MemorySnapshot::default());
         let config = whole(load(env, repository.as_ref(), &*policy, &flags))?;
@@ -37,7 +52,10 @@ impl Workspace {
     }
 
     /// For the hook, which must go on: the settings that can be read, and why some could not.
-    pub fn salvage(env: &Environment, policy: Option<Arc<dyn Snapshot>>) -> (Self, Option<Error>) {
+    pub(super) fn salvage(
+        env: &Environment,
+        policy: Option<Arc<dyn Snapshot>>,
+    ) -> (Self, Option<Error>) {
         let repository = Repository::discover(env).ok().flatten();
         let policy = policy.or_else(|| repository.as_ref().map(Repository::user_copy));
         let policy = policy.unwrap_or_else(|| Arc::new(MemorySnapshot::default()));
@@ -51,9 +69,11 @@ impl Workspace {
         Repository::discover(env)?.ok_or_else(|| not_a_repository(env))
     }
 
-    pub fn with_policy(self, policy: Arc<dyn Snapshot>) -> Result<Self> {
+    pub(super) fn with_policy(self, policy: Arc<dyn Snapshot>) -> Result<Self> {
         let config = whole(load(&self.env, self.repository.as_ref(), &*policy, &self.flags))?;
-        Ok(Self { config, policy, ..self })
+        let repository =
+            self.repository.map(|it| it.with_max_file_bytes(config.settings.max_file_bytes));
+        Ok(Self { config, policy, repository, ..self })
     }
 
     pub fn settings(&self) -> &Settings {

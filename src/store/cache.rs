@@ -11,11 +11,13 @@ use std::time::SystemTime;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Reservation;
+use super::disk::{lock_folder, replace};
 use crate::digest::digest;
 use crate::error::{Error, Result};
 
 /// Part of every checksum, so that an entry of another version is a miss.
-const VERSION: &str = "1";
+const VERSION: &str = "2";
 
 /// Entries are small, so they are counted in the disk blocks that they take.
 const BLOCK_BYTES: u64 = 4096;
@@ -35,7 +37,7 @@ pub struct CacheSize {
     pub bytes: u64,
 }
 
-struct Entry {
+struct CacheFile {
     path: PathBuf,
     blocks: u64,
     used: SystemTime,
@@ -70,6 +72,24 @@ impl Cache {
         if let (Some(folder), Ok(json)) = (self.folder(), serde_json::to_string(value)) {
             let _ = write_entry(folder, key, &format!("{}\n{json}", checksum(key, &json)));
         }
+    }
+
+    /// Changes an entry that parallel runs add to.
+    pub fn update<T: Default + Serialize + DeserializeOwned>(
+        &self,
+        key: &str,
+        change: impl FnOnce(&mut T),
+    ) {
+        let Some(Ok(_lock)) = self.folder().map(lock_folder) else { return };
+        let mut value = self.get(key).unwrap_or_default();
+        change(&mut value);
+        self.put(key, &value);
+    }
+
+    /// Where that cannot be written, runs share nothing.
+    pub fn reserve(&self, keys: &[String]) -> Reservation {
+        let folder = self.folder().map(|cache| cache.with_file_name("reserved"));
+        folder.and_then(|folder| Reservation::new(&folder, keys).ok()).unwrap_or_default()
     }
 
     /// Evicts the least recently used entries if the cache is over its bound. Otherwise, one `stat`.
@@ -122,12 +142,12 @@ impl Cache {
     }
 
     /// Half-written files of killed runs count too, and so are evicted in their turn.
-    fn entries(&self) -> Vec<Entry> {
+    fn entries(&self) -> Vec<CacheFile> {
         let listing = self.folder().and_then(|folder| fs::read_dir(folder).ok());
         let entry = |file: fs::DirEntry| {
             let about = file.metadata().ok()?;
             let blocks = about.len().div_ceil(BLOCK_BYTES).max(1);
-            Some(Entry { path: file.path(), blocks, used: about.modified().ok()? })
+            Some(CacheFile { path: file.path(), blocks, used: about.modified().ok()? })
         };
         let files = listing.into_iter().flatten().flatten();
         files.filter(|file| file.file_name() != TALLY).filter_map(entry).collect()
@@ -138,7 +158,7 @@ fn checksum(key: &str, json: &str) -> String {
     digest([VERSION, key, json])
 }
 
-fn blocks_of(entries: &[Entry]) -> u64 {
+fn blocks_of(entries: &[CacheFile]) -> u64 {
     entries.iter().map(|entry| entry.blocks).sum()
 }
 
@@ -146,22 +166,6 @@ fn write_entry(folder: &Path, key: &str, text: &str) -> io::Result<()> {
     replace(&folder.join(key), text.as_bytes())?;
     let marks = vec![b'.'; text.len().div_ceil(BLOCK_BYTES as usize)];
     File::options().create(true).append(true).open(folder.join(TALLY))?.write_all(&marks)
-}
-
-/// Writes a file that can be made again: all of it or none, without waiting for the disk.
-pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder).or_else(|_| {
-        // Damage may have left a file where the folder belongs.
-        let _ = fs::remove_file(folder);
-        fs::create_dir_all(folder)?;
-        tempfile::NamedTempFile::new_in(folder)
-    })?;
-    file.as_file_mut().write_all(bytes)?;
-    // Files are ordered by this time, and the kernel's own stamp is too coarse for that.
-    file.as_file().set_modified(SystemTime::now())?;
-    file.persist(path)?;
-    Ok(())
 }
 
 #[cfg(test)]

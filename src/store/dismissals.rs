@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use toml_edit::{Array, ArrayOfTables, Document, DocumentMut, Item, Table, Value};
 
 use super::user_file::{self, Damage};
-use super::{Audience, Store, team_file};
+use super::{Audience, Dismissal, Store, team_file};
 use crate::change::{Side, Snapshot};
 use crate::error::Result;
 use crate::finding::{Category, Excerpt, Finding, LineRange, Severity};
@@ -22,15 +22,6 @@ const HEADER: &str = "\
 # `git review dismiss --undo <id>`, or by deleting its entry.
 version = 1
 ";
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Dismissal {
-    /// As it was when dismissed, without its fix, confidence and reasoning.
-    pub finding: Finding,
-    pub reason: Option<String>,
-    pub date: Option<String>,
-    pub audience: Audience,
-}
 
 impl Store {
     /// The user's own, then the team's.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Store, cache, today};
+use super::{Store, disk, today};
 use crate::finding::Finding;
 use crate::model::Usage;
 
@@ -106,7 +106,7 @@ impl Log {
         {
             logged.earlier.add(&oldest);
         }
-        cache::replace(path, &serde_json::to_vec(&logged)?)
+        disk::replace(path, &serde_json::to_vec(&logged)?)
     }
 }
 
@@ -198,7 +198,7 @@ mod tests {
         let (_home, log) = scratch();
         let days = (0..MAX_DAYS).map(|day| (format!("2025-{day:03}"), review(None))).collect();
         let full = serde_json::to_vec(&LoggedDays { days, ..LoggedDays::default() }).unwrap();
-        cache::replace(log.path.as_ref().unwrap(), &full).unwrap();
+        disk::replace(log.path.as_ref().unwrap(), &full).unwrap();
         log.add_on("2026-01-31", &review(None)).unwrap();
         let logged = log.read();
         assert_eq!((logged.days.len(), logged.earlier.reviews), (MAX_DAYS, 1));
@@ -209,11 +209,11 @@ mod tests {
     fn a_damaged_log_starts_again_and_a_newer_one_is_left_alone() {
         let (_home, log) = scratch();
         let path = log.path.as_ref().unwrap();
-        cache::replace(path, b"{\"version\": 1, \"da").unwrap();
+        disk::replace(path, b"{\"version\": 1, \"da").unwrap();
         log.add(&review(None)).unwrap();
         assert_eq!(log.today().reviews, 1);
         let newer = b"{\"version\": 2, \"days\": []}";
-        cache::replace(path, newer).unwrap();
+        disk::replace(path, newer).unwrap();
         assert!(log.add(&review(None)).is_err());
         assert_eq!(fs::read(path).unwrap(), newer);
     }

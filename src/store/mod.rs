@@ -1,24 +1,28 @@
 //! What is remembered between runs.
 //!
-//! The cache and the history can be made again, so trouble with them never stops a review.
+//! Trouble with the cache, the ledger or the history never stops a review.
 //! Dismissals, rules and notes are the user's own: trouble with them is an error.
 
 mod cache;
+mod disk;
 mod dismissals;
 mod history;
+mod ledger;
 pub mod log;
 mod notes;
 mod places;
 mod recall;
+mod reservation;
 mod rules;
 pub mod user_file;
 
+pub use crate::ledger::{Audience, Dismissal};
 pub use cache::Cache;
-pub use dismissals::Dismissal;
-pub use history::{History, LastReview, OpenFinding};
+pub use history::{History, LastReview, ReusableReview};
 pub use notes::{Note, Opened};
 pub use places::team_file;
 pub use recall::{Recalled, by_id};
+pub use reservation::Reservation;
 pub use rules::{Rule, RuleScope, RuleVerdict};
 
 use crate::config::Settings;
@@ -31,15 +35,6 @@ pub struct Store {
     places: Places,
     rules_enabled: bool,
     redact_notes: bool,
-}
-
-/// Whom a dismissal or a rule is for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Audience {
-    #[default]
-    Personal,
-    /// Kept in `.git-review/`, to be committed.
-    Team,
 }
 
 impl Store {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::{cache, user_file};
+use super::{disk, user_file};
 use crate::change::Snapshot;
 use crate::config::Settings;
 use crate::digest::digest;
@@ -44,8 +44,16 @@ impl Places {
         self.repository.as_ref()?.work_dir()
     }
 
+    pub fn branch(&self) -> Option<String> {
+        self.repository.as_ref()?.branch()
+    }
+
     pub fn cache(&self) -> Option<PathBuf> {
         self.cache.clone()
+    }
+
+    pub fn state(&self) -> Option<&Path> {
+        self.state.as_deref()
     }
 
     pub fn history(&self) -> Option<PathBuf> {
@@ -107,7 +115,7 @@ impl Places {
         if self.rules_dir.is_none() {
             // Without it, the folder is still found for as long as the repository stays put.
             let name = self.personal_name(repository);
-            let _ = cache::replace(&state.join(PERSONAL_NAME), name.as_bytes());
+            let _ = disk::replace(&state.join(PERSONAL_NAME), name.as_bytes());
         }
         let Some(name) = self.in_work_tree(path) else { return Ok(()) };
         if repository.is_ignored(&name) || repository.is_tracked(&name) {

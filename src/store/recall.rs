@@ -29,19 +29,10 @@ impl Store {
     pub fn recall(&self, dismissals: &[Dismissal]) -> Vec<Recalled> {
         let confirmed = |finding| Recalled { finding, is_hunch: false };
         let mut all = self.last_review().map(|last| last.recalled()).unwrap_or_default();
-        for history in self.histories() {
-            all.extend(history.last.iter().flat_map(LastReview::recalled));
-            all.extend(history.open.into_iter().map(|open| confirmed(open.finding)));
-        }
+        all.extend(self.ledger().findings().cloned().map(confirmed));
+        all.extend(self.last_reviews().flat_map(|last| last.recalled()));
         all.extend(dismissals.iter().map(|dismissal| confirmed(dismissal.finding.clone())));
         all
-    }
-}
-
-impl Dismissal {
-    /// Whether this is a dismissal of that very finding, which has not come back worse since.
-    pub fn names(&self, finding: &Finding) -> bool {
-        self.finding.id == finding.id && self.finding.severity >= finding.severity
     }
 }
 

@@ -1,231 +1,159 @@
-//! Packs files into requests, and splits those that do not fit. No line is ever left out.
+//! Packs the parts that need reading into requests. None is ever left out.
 
-use crate::change::{FileChange, FileClass, Hunk, Line, folder_of};
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
-/// Reviewers miss more as a diff grows, and requests run side by side, so files are packed only
-/// up to about a thousand lines.
-const PACKED_BYTES: usize = 48_000;
-const PACKED_FILES: usize = 15;
-/// Beyond this, even a window that could hold a file's diff is not read with care.
-const MAX_DIFF_BYTES: usize = 200_000;
-const MIN_DIFF_BYTES: usize = 1_500;
-/// A change with more lines is packed folder by folder.
-const LARGE_CHANGE_LINES: usize = 4_000;
-/// Dense code, to be safe. Prose has four or more.
-const BYTES_PER_TOKEN: usize = 3;
-/// A line's number and marker.
-const LINE_OVERHEAD: usize = 8;
-/// Halving less than this would not bring an answer within its limit.
-const MIN_HALVED_LINES: usize = 40;
+use super::part::Part;
+use super::tier::is_sensitive;
+use crate::change::{FileChange, FileClass, file_name, folder_of};
 
-/// Files that are read together. A large file is in several chunks, each with some of its hunks.
-#[derive(Clone, Debug)]
-pub struct Chunk {
-    pub files: Vec<FileChange>,
-}
+/// More than the `lite` tier has, so that a small change is read whole.
+const MAX_FILES: usize = 24;
+/// A file with less diff, such as a rename, does not count toward that.
+const SLIGHT_BYTES: usize = 200;
+/// A change with more diff, about 4,000 lines, is packed folder by folder.
+const LARGE_CHANGE_BYTES: usize = 160_000;
+const TEST_WORDS: [&str; 4] = ["tests", "test", "specs", "spec"];
 
-/// How many bytes of one request each of its parts may take.
-#[derive(Clone, Copy, Debug)]
-pub struct PromptBudget {
-    pub diff: usize,
-    pub context: usize,
-    pub lookups: usize,
-    /// Packs, conventions or a plan.
-    pub material: usize,
-    /// The author's words, and again for the list of files.
-    pub overview: usize,
-}
+/// Indices of the parts that are read together, those of one file in order.
+pub type Chunk = Vec<usize>;
 
-impl PromptBudget {
-    /// Shares out a window of `input_tokens`, of which `instruction_bytes` are taken.
-    pub fn new(input_tokens: usize, instruction_bytes: usize) -> Self {
-        let free = input_tokens.saturating_mul(BYTES_PER_TOKEN).saturating_sub(instruction_bytes);
-        let percent = |share: usize| free / 100 * share;
-        Self {
-            diff: percent(40).clamp(MIN_DIFF_BYTES, MAX_DIFF_BYTES),
-            context: percent(15),
-            lookups: percent(15).min(60_000),
-            material: percent(22).max(MIN_DIFF_BYTES),
-            overview: percent(4).clamp(300, 12_000),
+/// Chunks of at most `limit` bytes, the riskiest first. Code stays with its neighbours and its
+/// tests. A file that needs several chunks shares none of them. `wanted` is in ascending order.
+pub fn pack(wanted: &[usize], parts: &[Part], files: &[FileChange], limit: usize) -> Vec<Chunk> {
+    let bytes = |chunk: &[usize]| chunk.iter().map(|&at| parts[at].bytes).sum::<usize>();
+    let path_of = |chunk: &[usize]| files[parts[chunk[0]].file].path.as_str();
+    let mut by_file: Vec<&[usize]> =
+        wanted.chunk_by(|&a, &b| parts[a].file == parts[b].file).collect();
+    let code =
+        by_file.iter().map(|it| path_of(it)).filter(|it| FileClass::of(it) == FileClass::Code);
+    let code: HashMap<String, &str> = code.map(|path| (subject(path), path)).collect();
+    // A test takes the place of the code that it is named after.
+    let leader = |chunk: &[usize]| match path_of(chunk) {
+        path if FileClass::of(path) == FileClass::Tests => {
+            *code.get(&subject(path)).unwrap_or(&path)
         }
+        path => path,
+    };
+    by_file.sort_by_cached_key(|it| {
+        (FileClass::of(leader(it)), folder_of(leader(it)), leader(it), FileClass::of(path_of(it)))
+    });
+
+    let is_large = bytes(wanted) > LARGE_CHANGE_BYTES;
+    let (mut chunks, mut open): (Vec<Chunk>, Chunk) = Default::default();
+    let (mut open_bytes, mut open_files, mut folder) = (0, 0, "");
+    for of_file in by_file {
+        let size = bytes(of_file);
+        if size > limit {
+            chunks.extend(split_evenly(of_file, parts, limit));
+            continue;
+        }
+        let leaves_folder = is_large && folder != folder_of(leader(of_file));
+        if open_bytes + size > limit
+            || open_files >= MAX_FILES
+            || leaves_folder && open_bytes >= limit / 2
+        {
+            chunks.push(std::mem::take(&mut open));
+            (open_bytes, open_files) = (0, 0);
+        }
+        open.extend(of_file);
+        open_bytes += size;
+        open_files += usize::from(size >= SLIGHT_BYTES);
+        folder = folder_of(leader(of_file));
     }
+    chunks.extend(Some(open).filter(|open| !open.is_empty()));
+    chunks.sort_by_cached_key(|chunk| {
+        let paths = chunk.iter().map(|&at| files[parts[at].file].path.as_str());
+        let risk = |path| (FileClass::of(path), Reverse(is_sensitive(path)));
+        paths.map(risk).min()
+    });
+    chunks
 }
 
-pub fn diff_bytes(file: &FileChange) -> usize {
-    file.path.len() + LINE_OVERHEAD + file.lines().map(line_bytes).sum::<usize>()
-}
-
-fn line_bytes(line: &Line) -> usize {
-    line.text.len() + LINE_OVERHEAD
-}
-
-/// Chunks of like files, neighbours together. `limit` is the most that a request can hold.
-pub fn by_class(files: &[&FileChange], limit: usize) -> Vec<Chunk> {
-    let lines: usize = files.iter().map(|file| file.added() + file.removed()).sum();
-    let target = limit.min(PACKED_BYTES);
-    let mut files = files.to_vec();
-    files.sort_by_cached_key(|file| (FileClass::of(&file.path), folder_of(&file.path).to_owned()));
-    pack(&files, limit, |chunk, bytes, next| {
-        let Some(last) = chunk.last() else { return false };
-        let leaves_folder =
-            lines > LARGE_CHANGE_LINES && folder_of(&last.path) != folder_of(&next.path);
-        FileClass::of(&last.path) != FileClass::of(&next.path)
-            || chunk.len() >= PACKED_FILES
-            || bytes + diff_bytes(next) > target
-            || leaves_folder && bytes >= target / 8
-    })
-}
-
-/// As few chunks as fit.
-pub fn together(files: &[&FileChange], limit: usize) -> Vec<Chunk> {
-    pack(files, limit, |_, bytes, next| bytes + diff_bytes(next) > limit)
-}
-
-/// `is_full` is given a chunk's files, their bytes and the file that would join them.
-fn pack(
-    files: &[&FileChange],
-    limit: usize,
-    is_full: impl Fn(&[FileChange], usize, &FileChange) -> bool,
-) -> Vec<Chunk> {
-    let mut chunks: Vec<Chunk> = Vec::new();
-    let mut bytes = 0;
-    for part in files.iter().flat_map(|file| split(file, limit)) {
-        let size = diff_bytes(&part);
-        let holds_file =
-            |chunk: &Chunk| chunk.files.last().is_some_and(|last| last.path == part.path);
+/// As few chunks as fit, of about one size.
+pub fn split_evenly(wanted: &[usize], parts: &[Part], limit: usize) -> Vec<Chunk> {
+    let total: usize = wanted.iter().map(|&at| parts[at].bytes).sum();
+    let target = total / total.div_ceil(limit).max(1);
+    let (mut chunks, mut bytes): (Vec<Chunk>, usize) = Default::default();
+    for &at in wanted {
         match chunks.last_mut() {
-            Some(chunk) if !holds_file(chunk) && !is_full(&chunk.files, bytes, &part) => {
-                bytes += size;
-                chunk.files.push(part);
-            }
+            Some(chunk) if bytes <= target && bytes + parts[at].bytes <= limit => chunk.push(at),
             _ => {
-                bytes = size;
-                chunks.push(Chunk { files: vec![part] });
+                chunks.push(vec![at]);
+                bytes = 0;
             }
         }
+        bytes += parts[at].bytes;
     }
     chunks
 }
 
-/// Splits at hunks, and a hunk that is too large at lines. A single line is never split.
-fn split(file: &FileChange, limit: usize) -> Vec<FileChange> {
-    let limit = limit.saturating_sub(file.path.len() + LINE_OVERHEAD);
-    let mut parts: Vec<Vec<Hunk>> = vec![Vec::new()];
-    let mut bytes = 0;
-    for lines in file.hunks.iter().flat_map(|hunk| runs(&hunk.lines, limit)) {
-        let size: usize = lines.iter().map(line_bytes).sum();
-        let hunk = Hunk { lines: lines.to_vec() };
-        match parts.last_mut() {
-            Some(part) if part.is_empty() || bytes + size <= limit => {
-                bytes += size;
-                part.push(hunk);
-            }
-            _ => {
-                bytes = size;
-                parts.push(vec![hunk]);
-            }
-        }
-    }
-    parts.into_iter().map(|hunks| file.with_hunks(hunks)).collect()
-}
-
-fn runs(mut lines: &[Line], limit: usize) -> impl Iterator<Item = &[Line]> {
-    std::iter::from_fn(move || {
-        let mut bytes = 0;
-        let fitting = lines.iter().take_while(|line| {
-            bytes += line_bytes(line);
-            bytes <= limit
-        });
-        let (run, rest) = lines.split_at_checked(fitting.count().max(1))?;
-        lines = rest;
-        Some(run)
-    })
-}
-
-/// Two halves of work that proved too large, or `None` if it is as small as is useful.
-pub fn halve(files: &[FileChange]) -> Option<[Vec<FileChange>; 2]> {
-    let [file] = files else {
-        let (first, second) = files.split_at(files.len() / 2);
-        return (!first.is_empty()).then(|| [first.to_vec(), second.to_vec()]);
-    };
-    let (first, second) = match file.hunks.as_slice() {
-        _ if file.lines().count() < MIN_HALVED_LINES => return None,
-        [hunk] => {
-            let (first, second) = hunk.lines.split_at(hunk.lines.len() / 2);
-            (vec![Hunk { lines: first.to_vec() }], vec![Hunk { lines: second.to_vec() }])
-        }
-        hunks => (hunks[..hunks.len() / 2].to_vec(), hunks[hunks.len() / 2..].to_vec()),
-    };
-    Some([vec![file.with_hunks(first)], vec![file.with_hunks(second)]])
+/// What a file is about: `stats` for `stats.py`, `test_stats.py` and `StatsTest.java` alike.
+fn subject(path: &str) -> String {
+    let name = file_name(path).to_lowercase();
+    let stem = name.split('.').next().unwrap_or_default();
+    let bare = |word: &&str| stem.strip_prefix(word).or_else(|| stem.strip_suffix(word));
+    TEST_WORDS.iter().find_map(bare).unwrap_or(stem).trim_matches(['_', '-']).to_owned()
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
+    use super::super::part;
     use super::*;
 
-    fn file(path: &str, widths: &[usize]) -> FileChange {
-        let line = |(n, width): (usize, &usize)| format!("{n} {}\n", "x".repeat(*width));
-        let new: String = widths.iter().enumerate().map(line).collect();
-        // Only some lines are new, which leaves hunks of every size.
-        let old: String =
-            widths.iter().enumerate().filter(|(_, w)| *w % 16 != 1).map(line).collect();
-        FileChange::between(path, Some(&old), Some(&new))
+    fn packed(files: &[(&str, usize)], limit: usize) -> (Vec<FileChange>, Vec<Part>, Vec<Chunk>) {
+        let file = |&(path, lines): &(&str, usize)| {
+            let text: String = (0..lines).map(|n| format!("value_{n} = {n}\n")).collect();
+            FileChange::between(path, None, Some(&text))
+        };
+        let files: Vec<_> = files.iter().map(file).collect();
+        let parts = part::split(&files, limit / 2);
+        let chunks = pack(&Vec::from_iter(0..parts.len()), &parts, &files, limit);
+        (files, parts, chunks)
     }
 
-    fn lines_of<'a>(files: impl IntoIterator<Item = &'a FileChange>, path: &str) -> Vec<&'a Line> {
-        files.into_iter().filter(|file| file.path == path).flat_map(FileChange::lines).collect()
+    fn paths(files: &[(&str, usize)], limit: usize) -> Vec<String> {
+        let (files, parts, chunks) = packed(files, limit);
+        let names = |chunk: &Chunk| {
+            let mut names: Vec<_> = chunk.iter().map(|&at| &*files[parts[at].file].path).collect();
+            names.dedup();
+            names.join(" ")
+        };
+        chunks.iter().map(names).collect()
     }
 
     #[test]
-    fn like_files_share_a_chunk() {
-        let files = ["a.py", "b.md", "c.py", "test_a.py"].map(|path| file(path, &[1]));
-        let chunks = by_class(&files.each_ref(), 10_000);
-        let paths = |chunk: &Chunk| chunk.files.iter().map(|f| f.path.clone()).collect::<Vec<_>>();
-        let paths: Vec<_> = chunks.iter().map(paths).collect();
-        assert_eq!(paths, [vec!["a.py", "c.py"], vec!["test_a.py"], vec!["b.md"]]);
-    }
-
-    #[test]
-    fn a_large_change_keeps_folders_apart() {
-        let files = ["a/x.py", "a/y.py", "b/x.py", "c/x.py"].map(|path| file(path, &[1; 1100]));
-        let sizes: Vec<_> =
-            by_class(&files.each_ref(), 100_000).iter().map(|c| c.files.len()).collect();
-        assert_eq!(sizes, [2, 1, 1]);
+    fn a_small_change_is_one_chunk_and_a_larger_one_keeps_code_with_its_tests() {
+        let files = ["a.py", "auth.py", "notes.md", "tests/test_a.py", "tests/test_auth.py"]
+            .map(|it| (it, 20));
+        assert_eq!(
+            paths(&files, 9_000),
+            ["a.py tests/test_a.py auth.py tests/test_auth.py notes.md"]
+        );
+        assert_eq!(
+            paths(&files, 900),
+            ["auth.py tests/test_auth.py", "a.py tests/test_a.py", "notes.md"]
+        );
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(48))]
+        #![proptest_config(crate::seeded(32))]
 
         #[test]
-        fn every_line_is_in_one_chunk_that_fits(
-            shapes in prop::collection::vec(prop::collection::vec(0..200usize, 0..150), 1..6),
-            limit in 300..5_000usize,
+        fn every_part_is_in_one_chunk_that_fits(
+            sizes in prop::collection::vec(0..200usize, 1..6),
+            limit in 600..5_000usize,
         ) {
-            let files: Vec<_> = shapes.iter().zip(["a.py", "b.md", "c/d.py", "e.csv", "f.py"])
-                .map(|(widths, path)| file(path, widths))
-                .collect();
-            let files: Vec<_> = files.iter().collect();
-            for chunks in [by_class(&files, limit), together(&files, limit)] {
-                for chunk in &chunks {
-                    prop_assert!(chunk.files.iter().map(diff_bytes).sum::<usize>() <= limit);
-                }
-                let parts = || chunks.iter().flat_map(|chunk| &chunk.files);
-                for &file in &files {
-                    prop_assert!(parts().any(|part| part.path == file.path));
-                    prop_assert_eq!(lines_of(parts(), &file.path), lines_of([file], &file.path));
-                }
+            let files: Vec<_> = ["a.py", "b.md", "c/d.py", "e.csv", "test_a.py"].into_iter().zip(sizes).collect();
+            let (_, parts, chunks) = packed(&files, limit);
+            for chunk in &chunks {
+                prop_assert!(chunk.iter().map(|&at| parts[at].bytes).sum::<usize>() <= limit);
             }
-        }
-
-        #[test]
-        fn halves_hold_every_line(widths in prop::collection::vec(0..4usize, 0..200)) {
-            let whole = [file("a.py", &widths)];
-            if let Some(halves) = halve(&whole) {
-                prop_assert_eq!(lines_of(halves.iter().flatten(), "a.py"), lines_of(&whole, "a.py"));
-                prop_assert!(halves.iter().all(|half| !half[0].hunks.is_empty()));
-            }
+            let mut all = chunks.concat();
+            all.sort_unstable();
+            prop_assert_eq!(all, Vec::from_iter(0..parts.len()));
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::privacy::{Excluded, MaskedChange};
 const MAX_QUICK_FILES: usize = 10;
 
 /// A change's files, sorted by whether a reviewer can and should read them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TriagedFiles {
     /// As reviewers get them, which may be condensed.
     pub kept: Vec<FileChange>,

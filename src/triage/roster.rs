@@ -8,7 +8,8 @@ use crate::error::Result;
 /// The one reviewer that reads every kind of file.
 pub const GENERALIST: &str = "quality";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Mode {
     Quick,
     #[default]

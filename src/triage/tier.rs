@@ -25,17 +25,17 @@ const SENSITIVE_WORDS: [&str; 14] = [
 const SENSITIVE_ENDINGS: [&str; 3] = ["auth", "tls", "ssl"];
 
 pub fn of(files: &TriagedFiles) -> Tier {
-    let is_sensitive = files.kept.iter().flat_map(|file| file.names()).any(is_sensitive)
+    let is_sensitive = files.counted().flat_map(|file| file.names()).any(is_sensitive)
         || files.skipped.values().any(|&reason| reason == SkipReason::SecretFile);
     match files.lines() {
-        _ if is_sensitive || files.kept.len() > MAX_SMALL_FILES => Tier::Full,
+        _ if is_sensitive || files.counted().count() > MAX_SMALL_FILES => Tier::Full,
         0..=MAX_TRIVIAL_LINES => Tier::Trivial,
         lines if lines <= MAX_LITE_LINES => Tier::Lite,
         _ => Tier::Full,
     }
 }
 
-fn is_sensitive(path: &str) -> bool {
+pub fn is_sensitive(path: &str) -> bool {
     // Whole runs of letters count too, so that `JWTs` is not read as `JW` and `Ts` alone.
     let runs = path.split(|c: char| !c.is_alphabetic());
     let mut words = runs.flat_map(|run| camel_words(run).into_iter().chain([run]));

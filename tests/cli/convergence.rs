@@ -206,8 +206,8 @@ fn a_verdict_is_asked_again_when_a_rebase_changes_what_it_looked_up() {
 fn a_finding_ends_with_the_rule_that_it_quotes() {
     let repo = Repo::new();
     repo.given(&[("AGENTS.md", "Never divide.\n")]);
-    repo.add_bug(json!({"rule": "Never divide."}));
-    repo.review(&[], 1);
+    repo.add_bug(json!({"rule": "Never divide.", "category": "convention", "severity": "warning"}));
+    assert_eq!(places(&repo.review(&[], 0)), ["stats.py:3"]);
     std::fs::remove_file(repo.dir.join("AGENTS.md")).unwrap();
     assert_eq!(repo.review(&[], 0)["decision"], "approved");
 }

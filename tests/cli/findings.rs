@@ -45,7 +45,7 @@ fn an_invented_critical_gets_one_chance_to_quote_again() {
     );
     assert_eq!(repo.model.requests().len(), 2);
 
-    repo.model.flags_when("quote or rule was not found", "stats.py", BUG, json!({}));
+    repo.model.flags_when("whose quote was not found", "stats.py", BUG, json!({}));
     let report = repo.review(&["--no-cache"], 1);
     assert_eq!(
         (places(&report), &report["filtered"]["ungrounded"]),

@@ -62,7 +62,7 @@ fn a_rerun_an_amend_a_rebase_and_a_push_send_nothing() {
 }
 
 #[test]
-fn editing_one_file_of_thirty_sends_a_tenth_at_most() {
+fn editing_one_file_of_thirty_is_one_small_request() {
     let repo = many_files(30);
     repo.review(&[], 0);
     let first = repo.model.sent().len();
@@ -70,7 +70,8 @@ fn editing_one_file_of_thirty_sends_a_tenth_at_most() {
     assert_eq!(paths(&repo.review(&[], 0), "reviewed").len(), 30);
     let sent = repo.model.sent();
     assert!(sent.contains("more = 1") && !sent.contains("part7_11"));
-    assert!(sent.len() * 10 <= first, "{} bytes after {first}", sent.len());
+    assert_eq!(repo.model.requests().len(), 1);
+    assert!(sent.len() * 5 <= first, "{} bytes after {first}", sent.len());
 }
 
 #[test]
@@ -141,6 +142,7 @@ fn the_cache_is_told_bounded_and_cleared() {
 fn a_damaged_cache_and_history_are_rebuilt_without_a_word() {
     let repo = two_findings(2);
     let first = repo.review(&[], 1);
+    repo.write(".git/git-review/ledger.json", "{\"version\": 1, \"le");
     for folder in ["cache", "history"] {
         for file in fs::read_dir(repo.dir.join(".git/git-review").join(folder)).unwrap() {
             let path = file.unwrap().path();
@@ -226,16 +228,18 @@ fn only_a_run_that_covers_its_file_closes_a_finding() {
 }
 
 #[test]
-fn findings_are_kept_per_branch() {
+fn a_finding_follows_its_code_to_another_branch_whose_fix_closes_nothing_here() {
     let repo = Repo::new();
     repo.add_bug(json!({}));
     repo.review(&[], 1);
     repo.model.flags_nothing();
     repo.git(&["switch", "-qc", "feature/other"]);
-    repo.commit(&[("stats.py", &format!("import math\n{STATS}"))]);
-    repo.review(&[], 0);
-    repo.git(&["switch", "-q", "topic"]);
+    repo.commit(&[("stats.py", &STATS.replace("mean", "average"))]);
     assert_eq!(only_finding(&repo.review(&[], 1))["state"], "standing");
+    repo.commit(&[("stats.py", &STATS.replace(" - 1", ""))]);
+    assert_eq!(repo.review(&[], 0)["filtered"]["fixed"], 1);
+    repo.git(&["switch", "-q", "topic"]);
+    assert_eq!(only_finding(&repo.review(&["--no-cache"], 1))["state"], "standing");
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn a_commit_pushed_under_several_names_is_reviewed_once() {
     repo.add_bug(json!({}));
     repo.git(&["tag", "-am", "Release", "v1"]);
     let said = push_origin(&repo, &["topic", "topic:copy", "v1"], 1);
-    assert_eq!(said.matches("stats.py:3").count(), 1, "{said}");
+    assert_eq!(said.matches("= id ").count(), 1, "{said}");
     assert_eq!(said.matches("Review of").count(), 1, "{said}");
 }
 
@@ -93,7 +93,7 @@ fn a_tag_with_new_commits_is_reviewed() {
 #[test]
 fn nothing_new_passes_before_settings_or_the_store_are_read() {
     let mut repo = gated();
-    repo.git(&["tag", "-am", "Release", "v1"]);
+    repo.git(&["tag", "v1"]);
     repo.set_var("GIT_REVIEW_PROVIDER", "no-such-provider");
     for refspec in ["topic", "topic", "v1", ":topic"] {
         let output = push(&repo, &["-q", "origin", refspec]).exits(0);
@@ -169,7 +169,7 @@ fn a_whole_history_gets_the_built_in_checks_alone() {
     repo.git(&["switch", "-q", "--orphan", "fresh"]);
     repo.add_bug(json!({}));
     let said = push_origin(&repo, &["--dry-run", "fresh"], 0);
-    assert!(said.contains("whole history") && said.contains("built-in checks"), "{said}");
+    assert!(said.contains("none of this history") && said.contains("built-in checks"), "{said}");
     repo.commit(&[("merge.py", &["<<<<<<< a", "1", "=======", "2", ">>>>>>> b\n"].join("\n"))]);
     assert!(push_origin(&repo, &["fresh"], 1).contains("merge.py:1"));
     assert!(repo.model.requests().is_empty());

@@ -81,7 +81,7 @@ fn a_critical_candidate_escalates_unless_reviewers_were_named() {
         (&report["tier"], ran(&report)),
         (&json!("full"), ["performance", "quality", "security"].into())
     );
-    assert_eq!(report["findings"][0]["found_by"].as_array().unwrap().len(), 3);
+    assert_eq!(report["findings"][0]["found_by"].as_array().unwrap().len(), 2);
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn an_excluded_file_is_neither_related_code_nor_open_to_look_ups() {
     repo.commit(&[("bill.py", "from private.rates import margin\n\nprint(margin())\n")]);
     let lookups = json!([{"kind": "read", "path": "private/rates.py"}, {"kind": "search", "query": "return"}]);
     repo.model.replies(move |_| Some(Reply::Fields(json!({"lookups": lookups}))));
-    repo.review(&[], 0);
+    repo.review(&[], 3);
     assert!(repo.model.requests().len() > 1 && !repo.model.sent().contains("TRADE_SECRET"));
 }
 

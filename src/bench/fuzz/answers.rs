@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::parts;
 use crate::change::{FileChange, LineKind, Side};
+use crate::finding::quote::{self, squeeze};
 use crate::model::answer::read;
 use crate::review::answers::{ReviewAnswer, SummaryAnswer, VerdictAnswer};
-use crate::review::quote::{self, squeeze};
 use crate::source::diff;
 
 pub fn check(input: &[u8]) {
@@ -49,7 +49,7 @@ fn check_quote(file: &FileChange, quote: &str) {
         let lines = lines.get(found.lines.start - 1..found.lines.end);
         let lines = squeeze(&lines.expect("a grounded quote's lines are in the file").join(" "));
         let is_shared = if found.whole {
-            lines.split(' ').all(|word| quote.contains(word))
+            lines.split(|c: char| !c.is_ascii_alphanumeric()).all(|word| quote.contains(word))
         } else {
             lines.chars().any(|c| c != ' ' && quote.contains(c))
         };

@@ -13,7 +13,7 @@ use crate::report::inert::{name, one_line};
 use crate::report::{
     self, CurrentFolder, FindingList, Format, Report, Stats, Style, count, render_finding,
 };
-use crate::run::Workspace;
+use crate::run::{self, Workspace};
 use crate::store::{Audience, Dismissal, LastReview, Recalled, Store, by_id};
 
 #[derive(Debug, clap::Args)]
@@ -39,9 +39,11 @@ pub fn run(args: &Args, workspace: &Workspace, ui: &Ui) -> Result<u8> {
     if args.stats {
         shown.stats(&Stats::new(store.log().read(), &dismissals))?;
     } else if args.open {
-        shown.open(open_findings(&store))?;
+        let owned =
+            |(branch, it): (Option<&str>, &Finding)| (branch.map(str::to_owned), it.clone());
+        shown.open(store.ledger().open().map(owned).collect())?;
     } else if args.ids.is_empty() {
-        shown.last(last_report(&store)?)?;
+        shown.last(run::report_of(last_review(&store)?))?;
     } else {
         let known = store.recall(&dismissals);
         shown.chosen(&each_once(&args.ids, |id| find(id, &known), |it| &it.finding)?)?;
@@ -150,41 +152,6 @@ impl ShowCommand<'_> {
     fn is_dismissed(&self, finding: &Finding) -> bool {
         self.dismissals.iter().any(|dismissal| dismissal.names(finding))
     }
-}
-
-fn last_report(store: &Store) -> Result<Report> {
-    let last = last_review(store)?;
-    let gap = crate::review::Gap { paths: Vec::new(), reason: last.summary.clone(), hint: None };
-    let file = |path: &String| report::FileSummary { path: path.clone(), ..Default::default() };
-    Ok(Report {
-        provider: String::new(),
-        model: (!last.lines.is_empty()).then(String::new),
-        mode: crate::triage::Mode::Standard,
-        tier: crate::briefs::Tier::Lite,
-        files: last.lines.keys().map(file).collect(),
-        outcome: crate::review::Outcome {
-            gaps: if last.complete { Vec::new() } else { vec![gap] },
-            findings: last.findings,
-            hunches: last.hunches,
-            ..Default::default()
-        },
-        scope: last.scope,
-        gates: Vec::new(),
-        fail_on: crate::finding::FailOn::SignificantConcerns,
-        usage: Default::default(),
-        elapsed: Default::default(),
-        dry_run: false,
-        after_review: Vec::new(),
-        arguments: None,
-    })
-}
-
-fn open_findings(store: &Store) -> Vec<(Option<String>, Finding)> {
-    let of_branch = |history: crate::store::History| {
-        let branch = history.last.and_then(|last| last.scope.branch);
-        history.open.into_iter().map(move |open| (branch.clone(), open.finding))
-    };
-    store.histories().into_iter().flat_map(of_branch).collect()
 }
 
 pub fn last_review(store: &Store) -> Result<LastReview> {

@@ -42,7 +42,12 @@ pub enum PushWork {
 
 impl Repository {
     /// `remote` is the URL that is pushed to or, failing that, the remote's name.
-    pub fn plan_push(&self, remote: &str, updates: &[RefUpdate]) -> Result<PushPlan> {
+    pub fn plan_push(
+        &self,
+        remote: &str,
+        updates: &[RefUpdate],
+        policy_from_base: bool,
+    ) -> Result<PushPlan> {
         let branches = self.refs().branches()?;
         // A remote id is not here when somebody else pushed since the last fetch.
         let on_remote = |update: &RefUpdate| self.peel_to_commit(update.remote_id.parse().ok()?);
@@ -63,7 +68,7 @@ impl Repository {
                 }
                 Some((kind, id)) => PushWork::WholeHistory(self.pushed_files(update, kind, id)?),
             };
-            if let (PushWork::New(change), true) = (&mut work, self.env().is_ci()) {
+            if policy_from_base && let PushWork::New(change) = &mut work {
                 change.policy_from_base(self);
             }
             refs.push(PushedRef { update: update.clone(), work });
@@ -78,6 +83,23 @@ impl Repository {
         };
         let unpublished = self.new_commits(&tips, &known(&is_its_branch))?.commits;
         Ok(PushPlan { refs, unpublished: unpublished.iter().map(ToString::to_string).collect() })
+    }
+
+    /// The id of the commit that is checked out, unless the branch has none yet.
+    pub fn head(&self) -> Option<String> {
+        self.refs().revision("HEAD").map(|id| id.to_string())
+    }
+
+    /// The commits of `head` that no remote is known to have, newest first. With no remote branch
+    /// at all that would be the whole history, so they end at `base`.
+    pub fn unpushed(&self, head: &str, base: Option<&str>) -> Result<Vec<String>> {
+        let remote = self.refs().branches()?.into_iter().filter(|it| it.remote_name().is_some());
+        let mut known: Vec<ObjectId> = remote.map(|it| it.commit).collect();
+        if known.is_empty() {
+            known.extend(base.and_then(|id| id.parse::<ObjectId>().ok()));
+        }
+        let commits = self.new_commits(&Vec::from_iter(head.parse().ok()), &known)?.commits;
+        Ok(commits.iter().map(ToString::to_string).collect())
     }
 
     /// What is pushed, through any tags, or `None` for a deletion.

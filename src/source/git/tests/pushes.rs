@@ -19,7 +19,7 @@ impl Scratch {
     }
 
     fn plan(&self, remote: &str, local: &str, remote_id: Option<&str>) -> PushPlan {
-        self.open().plan_push(remote, &[self.update(local, remote_id)]).unwrap()
+        self.open().plan_push(remote, &[self.update(local, remote_id)], false).unwrap()
     }
 
     fn pushed(&self, work: &PushWork) -> Change {
@@ -77,7 +77,7 @@ fn each_ref_is_planned_by_itself() {
         ["main", "topic", "island", "refs/tags/blob"].map(|it| repo.update(it, None)).to_vec();
     updates.push(deletion);
     let repository = repo.open();
-    let plan = repository.plan_push("origin", &updates).unwrap();
+    let plan = repository.plan_push("origin", &updates, false).unwrap();
     let work: Vec<_> = plan.refs.iter().map(|pushed| &pushed.work).collect();
     use PushWork::{Deleted, New, NothingNew, WholeHistory};
     let [NothingNew, New(_), WholeHistory(island), WholeHistory(blob), Deleted] = work[..] else {

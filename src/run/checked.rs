@@ -1,0 +1,153 @@
+//! All that can be said of a change with no model, no rules and no reviewers.
+//!
+//! Making one never fails, so a push is always held to the built-in checks and the ledger.
+
+use std::collections::HashMap;
+
+use super::{PolicySource, Workspace, notices};
+use crate::briefs::Tier;
+use crate::change::{Change, FileChange, ScopeKind};
+use crate::checks;
+use crate::error::Error;
+use crate::finding::Finding;
+use crate::ledger::{Dismissal, Dismissed, Earlier, ReviewedCode, ReviewedLines};
+use crate::model::Usage;
+use crate::privacy::{Excluded, MaskedChange};
+use crate::report::{FileSummary, Report};
+use crate::review::Outcome;
+use crate::store::History;
+use crate::triage::{self, Mode, TriagedFiles};
+
+pub struct CheckedChange {
+    pub change: MaskedChange,
+    pub(super) files: TriagedFiles,
+    /// Those that are not dismissed.
+    pub(super) built_in: Vec<Finding>,
+    dismissed_checks: usize,
+    pub(super) earlier: Earlier,
+    pub(super) history: History,
+    pub(super) reviewed: ReviewedLines,
+    policy_source: PolicySource,
+    /// Why the exclusions or the dismissals could not be read. No model may be asked then.
+    pub(super) problem: Option<Error>,
+}
+
+/// What is known of a change from outside it.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// What the built-in checks found in its single commits, if those were searched.
+    pub in_commits: Option<Vec<Finding>>,
+    /// On its pull request.
+    pub dismissed: Vec<Dismissal>,
+}
+
+impl CheckedChange {
+    /// `change` is as its source gave it. Nothing after the built-in checks sees it unmasked.
+    pub(super) fn new(
+        workspace: &Workspace,
+        change: Change,
+        policy_source: PolicySource,
+        known: Findings,
+    ) -> Self {
+        let store = workspace.store();
+        let mut built_in = checks::run(&change);
+        let is_in_change = |old: &Finding| {
+            let is_same = |it: &Finding| {
+                it.quote == old.quote && (it.path == old.path || it.severity >= old.severity)
+            };
+            built_in.iter().any(is_same)
+        };
+        let removed_since: Vec<Finding> =
+            known.in_commits.iter().flatten().filter(|it| !is_in_change(it)).cloned().collect();
+        built_in.extend(removed_since);
+
+        let (excluded, dismissals) =
+            (Excluded::new(&workspace.settings().exclude), store.dismissals(&*workspace.policy));
+        let problem = excluded.as_ref().err().or(dismissals.as_ref().err()).cloned();
+        let excluded = excluded.unwrap_or_default();
+        let change = MaskedChange::new(change, &excluded);
+        let files = triage::sort(&change, &excluded);
+
+        // A finding quotes a file as reviewers got it, which may be condensed.
+        let kept: HashMap<&str, &FileChange> =
+            files.kept.iter().map(|file| (&*file.path, file)).collect();
+        let as_shown =
+            change.files.iter().map(|file| kept.get(&*file.path).copied().unwrap_or(file));
+        let code = ReviewedCode {
+            scope: &change.scope,
+            files: &as_shown.collect::<Vec<_>>(),
+            snapshot: &*change.snapshot,
+            has_searched_commits: known.in_commits.is_some(),
+        };
+        let dismissals = [dismissals.unwrap_or_default(), known.dismissed].concat();
+        let earlier = Earlier::new(&store.ledger(), dismissals, code);
+        let dismissed_checks = earlier.identify_checks(&mut built_in).len();
+        let history = store.history(&change.scope);
+        let reviewed = history.lines_before(&earlier.occasion.digest);
+        Self {
+            change,
+            files,
+            built_in,
+            dismissed_checks,
+            earlier,
+            history,
+            reviewed,
+            policy_source,
+            problem,
+        }
+    }
+
+    pub(super) fn is_push(&self) -> bool {
+        self.change.scope.kind == ScopeKind::Push
+    }
+
+    /// The report of the built-in checks, beside whatever models found.
+    pub(super) fn report(
+        &self,
+        workspace: &Workspace,
+        mut outcome: Outcome,
+        files: &TriagedFiles,
+    ) -> Report {
+        outcome.findings.extend_from_slice(&self.built_in);
+        outcome.findings.sort_by_cached_key(Finding::rank);
+        outcome.filtered.dismissed += self.dismissed_checks;
+        let edited = notices::edited_policy(&self.change, self.policy_source);
+        outcome.notices.splice(..0, self.change.notices.iter().cloned().chain(edited));
+        let summary = |file: &FileChange| FileSummary {
+            path: file.path.clone(),
+            old_path: file.old_path.clone(),
+            added: file.added(),
+            removed: file.removed(),
+            skipped: files.skipped.get(&file.path).copied(),
+        };
+        Report {
+            scope: self.change.scope.clone(),
+            provider: "none".to_owned(),
+            model: None,
+            mode: Mode::Standard,
+            tier: Tier::Trivial,
+            files: self.change.files.iter().map(summary).collect(),
+            outcome,
+            gates: Vec::new(),
+            fail_on: workspace.settings().fail_on,
+            usage: Usage::default(),
+            elapsed: Default::default(),
+            dry_run: false,
+            after_review: Vec::new(),
+            arguments: None,
+        }
+    }
+
+    /// Adds what the ledger holds against this change and no validator has just cleared. This is
+    /// what keeps the gate shut when a model is down, or a review cannot start.
+    pub(super) fn add_standing(&self, outcome: &mut Outcome) {
+        for finding in self.earlier.standing().filter(|it| !outcome.cleared.contains(&it.id)) {
+            let is_covered = |it: &Finding| it.id == finding.id;
+            if self.earlier.dismissed(finding) == Dismissed::No
+                && !outcome.findings.iter().any(is_covered)
+            {
+                outcome.findings.push(finding.clone());
+            }
+        }
+    }
+}
