@@ -54,11 +54,11 @@ pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, ValueRank)> {
 }
 
 fn ends_address(c: char) -> bool {
-    c.is_whitespace() || "\"'`<>".contains(c)
+    c.is_whitespace() || "\"'`".contains(c)
 }
 
 fn in_address(after: &str, separator: char) -> Option<&str> {
-    let address = after.split(ends_address).next()?;
+    let address = after.split(ends_address).next()?.split("</").next()?;
     // A password may hold an `@`, and so may the path.
     let first = address.find('@')?;
     let path = address[first..].find('/').map_or(address.len(), |slash| first + slash);

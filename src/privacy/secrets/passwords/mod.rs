@@ -108,11 +108,9 @@ fn search_lines(
     let (mut notation, mut indent) = (of_file, lexer::indent_at(lexer.text, lexer.at));
     while let Some(token) = lexer.next() {
         if token.lexeme == Lexeme::LineEnd {
-            if token.start >= until {
-                // A name on the next line must know what came before it.
-                if !STEMS.is_match(lexer::line_at(lexer.text, lexer.at)) {
-                    return;
-                }
+            // A name on the next line must know what came before it.
+            if token.start >= until && !STEMS.is_match(lexer::line_at(lexer.text, lexer.at)) {
+                return;
             }
             (notation, indent) = (of_file, lexer::indent_at(lexer.text, lexer.at));
         } else if opens_comment(token, lexer.text, before[0]) {
@@ -190,11 +188,8 @@ fn judge(name: &Name, name_rank: NameRank, candidate: &Candidate) -> Option<Secr
         && candidate.tie == Tie::Given
         && names::names_a_credential(name.token.text)
         && !is_made_up(value);
-    Some(Secret::at(
-        span,
-        "secret",
-        if is_sure { Certainty::Password } else { Certainty::Guessable },
-    ))
+    let certainty = if is_sure { Certainty::Password } else { Certainty::Guessable };
+    Some(Secret::at(span, "secret", certainty))
 }
 
 /// `KEY_PASSWORD = "password"` names a field.

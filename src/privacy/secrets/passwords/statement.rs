@@ -6,6 +6,7 @@ use super::place::{Candidate, MOST_TOKENS, Name, Tie};
 use super::unquoted;
 use crate::privacy::secrets::words::is_among;
 
+/// Enough for a record with a few other fields before its value.
 const MOST_LINES: usize = 6;
 
 pub fn values_after(name: &Name) -> Vec<Candidate> {
@@ -90,15 +91,13 @@ impl<'a> Walk<'a> {
                     self.stage = Stage::Passed;
                 }
             }
+            // A function's or a condition's body, unless it is Ruby's `fetch("PASSWORD") { "…" }`.
+            Lexeme::Open if token.text == "{" && self.previous.is_sign(")") => {
+                (self.tie, self.depth) = (Tie::Given, self.depth + 1);
+                return self.name.is_first_of_pair() && self.lexer.peek().is_quoted();
+            }
             Lexeme::Open => {
-                // After its name, a brace opens the body of a function or a condition.
-                if token.text == "{" && self.previous.is_sign(")") {
-                    let is_default = self.name.is_first_of_pair() && self.lexer.peek().is_quoted();
-                    self.tie = Tie::Given;
-                    if !is_default {
-                        return false;
-                    }
-                }
+                // In `secret["data"]` the literal is an index.
                 if token.text == "[" && is_first {
                     self.loosen();
                 }
@@ -110,6 +109,7 @@ impl<'a> Walk<'a> {
                 if !self.previous.is_sign("[") {
                     self.loosen();
                 }
+                // A brace ends the name's block, unless it is on its line, as in `{ get; } = "…"`.
                 return token.text != "}" || self.depth > 0 || self.depth == 0 && self.lines == 0;
             }
             Lexeme::Other => match token.text {
@@ -124,6 +124,7 @@ impl<'a> Walk<'a> {
         true
     }
 
+    /// Something stands between the name and the next value.
     fn loosen(&mut self) {
         self.tie = self.tie.min(Tie::Near);
     }
@@ -155,6 +156,7 @@ impl<'a> Walk<'a> {
 
     fn word(&mut self, token: Token) {
         let is_assigned = matches!(self.stage, Stage::Assigned | Stage::Choosing);
+        // SQL lists the values after all the names, and Kotlin pairs them with `to`.
         if is_among("values", token.text) {
             self.tie = Tie::Near;
         } else if token.text == "to"
@@ -186,13 +188,12 @@ impl<'a> Walk<'a> {
                 || self.stage == Stage::Named && names::is_wrapper(token.text));
         let is_choice = self.stage == Stage::Choosing && next.lexeme == Lexeme::Colon;
         let is_tag = self.previous.is_sign("<") && next.lexeme == Lexeme::Element;
-        is_tag
-            || next.is_operator()
-                && !is_type
-                && !is_choice
-                && !(token.is_quoted() && self.tie == Tie::Given && self.previous.is_operator())
+        let is_own_value =
+            token.is_quoted() && self.tie == Tie::Given && self.previous.is_operator();
+        is_tag || next.is_operator() && !is_type && !is_choice && !is_own_value
     }
 
+    /// Takes in another name and its operator. Returns whether the statement goes on.
     fn field(&mut self, token: Token) -> bool {
         let is_tag = self.previous.is_sign("<");
         if !is_tag {
@@ -218,14 +219,14 @@ impl<'a> Walk<'a> {
         if self.depth <= 0 {
             self.stage = Stage::Passed;
         }
-        // The next record starts, or the next secret, which has a walk of its own.
+
         let is_next_record = self.lines > 0 && names::is_name_field(token.text);
-        !is_next_record
-            && !(self.lines == 0
-                && self.depth <= 0
-                && names::rank(token.text) >= Some(NameRank::Token))
+        let is_next_secret =
+            self.lines == 0 && self.depth <= 0 && names::rank(token.text) >= Some(NameRank::Token);
+        !is_next_record && !is_next_secret
     }
 
+    /// At the end of a line: whether the statement is unfinished, or the name's record has more fields.
     fn goes_on_below(&mut self) -> bool {
         self.lines += 1;
         let (name, next) = (self.name, self.lexer.peek());

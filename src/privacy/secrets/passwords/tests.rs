@@ -64,6 +64,14 @@ fn a_value_is_masked_whole_with_its_spaces_or_its_great_length() {
 }
 
 #[test]
+fn brackets_in_a_password_make_no_call_or_slot_of_it() {
+    for password in ["abc(123)x", "x9<k>2Lm", "zx[9]Qp1", "7hQ{a}2kX9!mB4vT8"] {
+        assert_eq!(values("a.yml", &format!("password: {password}\n")), [password]);
+        assert_eq!(values("a.py", &format!("url = 'redis://:{password}@cache'\n")), [password]);
+    }
+}
+
+#[test]
 fn a_random_user_in_an_address_is_a_token() {
     let token = random(1, 32);
     assert_eq!(values("a.sh", &format!("git clone https://{token}@example.com/a.git")), [token]);

@@ -140,8 +140,8 @@ fn extent(text: &str, start: usize) -> Option<Range<usize>> {
         value.trim_start_matches(|c: char| c.is_alphanumeric() || "_.:->$%~".contains(c));
     let name = &value[..value.len() - after_name.len()];
     let is_call = after_name.starts_with(['(', '[', '{', '<'])
-        && (after_name.len() == 1
-            || after_name.contains([')', ']', '}', '>', '"', '\''])
+        && (after_name.ends_with(['(', '[', '{', ')', ']', '}', '>'])
+            || [").", "].", "\"", "'"].iter().any(|part| after_name.contains(part))
             || text[start + value.len()..].starts_with(','))
         && !value.starts_with("${");
     let is_literal =

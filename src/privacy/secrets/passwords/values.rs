@@ -29,21 +29,27 @@ pub enum ValueRank {
 
 /// `None` for a value that a reviewer needs to see and that is no secret wherever it stands.
 pub fn rank(value: &str) -> Option<ValueRank> {
-    if value.len() < 3 || is_reference(value) || is_location(value) || is_variable_name(value) {
-        None
-    } else if looks_random(value) && !is_pattern(value) {
-        Some(ValueRank::Random)
-    } else if is_syntax(value) || is_message(value) || is_blank_to_fill(value) {
-        None
-    } else if is_mixed(value) {
-        Some(ValueRank::Mixed)
-    } else {
-        Some(ValueRank::Plain)
+    if value.len() < 3
+        || value.contains(MASKED)
+        || value.contains("://")
+        || has_template_slot(value)
+        || is_variable_name(value)
+        || is_pattern(value)
+    {
+        return None;
     }
+    // Random text may look like any of the rest by chance.
+    if looks_random(value) {
+        return Some(ValueRank::Random);
+    }
+    let harmless = [is_reference, is_path, is_syntax, is_message, is_blank_to_fill];
+    if harmless.iter().any(|is_harmless| is_harmless(value)) {
+        return None;
+    }
+    Some(if is_mixed(value) { ValueRank::Mixed } else { ValueRank::Plain })
 }
 
-/// A template's slot or a variable; or what is already masked.
-fn is_reference(value: &str) -> bool {
+fn has_template_slot(value: &str) -> bool {
     const SLOTS: [(&str, &str); 7] = [
         ("${", "}"),
         ("#{", "}"),
@@ -53,26 +59,32 @@ fn is_reference(value: &str) -> bool {
         ("<%", "%>"),
         ("\\(", ")"),
     ];
-    let is_name = |name: &str| {
-        let is_plain =
-            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:".contains(&byte));
-        is_plain && !is_mixed(name) && !looks_random(name)
-    };
-    let has_slot = |(open, close)| value.split_once(open).is_some_and(|(_, it)| it.contains(close));
-    let is_wrapped = |(open, close)| value.starts_with(open) && value.ends_with(close);
-    let in_braces = value.split_once('{').and_then(|(_, rest)| rest.split_once('}'));
-    value.contains(MASKED)
-        || SLOTS.into_iter().any(has_slot)
-        || [('{', '}'), ('<', '>'), ('[', ']'), ('%', '%'), ('%', 's')].into_iter().any(is_wrapped)
-        || in_braces.is_some_and(|(code, _)| code.split(['(', '[']).next().is_some_and(is_name))
-        || value.strip_prefix(['$', ':', '@', '%']).is_some_and(is_name)
-        || ["${", "{{", "$(", "<%", "%s", "%."].iter().any(|open| value.starts_with(open))
+    // A value without quotes ends at the first space inside its slot.
+    SLOTS.iter().any(|(open, close)| {
+        value
+            .split_once(open)
+            .is_some_and(|(before, rest)| before.is_empty() || rest.contains(close))
+    })
 }
 
-fn is_location(value: &str) -> bool {
-    let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start));
-    let extension = value.rsplit_once('.').map_or("", |(_, extension)| extension);
-    value.contains("://") || is_path && !looks_random(value) || is_among(FILE_EXTENSIONS, extension)
+/// `$name`, `:name`, `{name}`, `<name>`, `%s` and the like.
+fn is_reference(value: &str) -> bool {
+    let is_name = |name: &str| {
+        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:".contains(&byte))
+            && !is_mixed(name)
+    };
+    let is_wrapped = |(open, close)| value.starts_with(open) && value.ends_with(close);
+    let in_braces = value.split_once('{').and_then(|(_, rest)| rest.split_once('}'));
+    [('{', '}'), ('<', '>'), ('[', ']'), ('%', '%'), ('%', 's')].into_iter().any(is_wrapped)
+        || in_braces.is_some_and(|(code, _)| code.split(['(', '[']).next().is_some_and(is_name))
+        || value.strip_prefix(['$', ':', '@', '%']).is_some_and(is_name)
+        || value.starts_with("%s")
+        || value.starts_with("%.")
+}
+
+fn is_path(value: &str) -> bool {
+    ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start))
+        || value.rsplit_once('.').is_some_and(|(_, extension)| is_among(FILE_EXTENSIONS, extension))
 }
 
 /// `DB_PASSWORD`, as given to what will read the variable.
@@ -82,12 +94,13 @@ fn is_variable_name(value: &str) -> bool {
         && value.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
 }
 
+/// A regular expression, as for checking a password.
 fn is_pattern(value: &str) -> bool {
     ["\\d", "\\w", "\\s", "a-z", "A-Z", "0-9]"].iter().any(|part| value.contains(part))
         && value.contains(['[', '(', '+'])
 }
 
-/// A keyword, a version, a pattern, an option, or the code between two strings.
+/// A keyword, a version, an option, or the code between two strings.
 fn is_syntax(value: &str) -> bool {
     let is_version = value.contains('.')
         && value.trim_start_matches(['^', '~', '=', '>', 'v']).split('.').all(|part| {
@@ -96,7 +109,6 @@ fn is_syntax(value: &str) -> bool {
     !value.contains(|c: char| c.is_ascii_alphanumeric())
         || is_among(KEYWORDS, value.split('|').next().unwrap_or(value))
         || is_version
-        || is_pattern(value)
         || value.starts_with("--")
         || value.starts_with(' ')
         || value.ends_with([' ', ':'])
