@@ -192,6 +192,10 @@ impl Turn {
 
 /// From "unexpected status 401 Unauthorized" or "last status: 429 Too Many Requests".
 fn http_status(error: &str) -> Option<u64> {
+    // The program's own words for an account without credit.
+    if error.starts_with("Quota exceeded") {
+        return Some(402);
+    }
     let (_, rest) = error.split_once("unexpected status ").or(error.split_once("last status: "))?;
     rest.get(..3)?.parse().ok()
 }
