@@ -200,6 +200,19 @@ fn nothing_is_sent_while_a_programs_own_settings_cannot_be_read() {
 }
 
 #[test]
+fn a_gateway_that_only_the_repository_names_is_neither_used_nor_passed_over() {
+    let mut repo = repo_with("claude", &[]);
+    repo.unset_var("ANTHROPIC_BASE_URL");
+    install(&repo, "claude", &claude_result(json!({"result": CLEAN})), 0);
+    let settings = json!({"env": {"ANTHROPIC_BASE_URL": "https://models.example"}}).to_string();
+    repo.write(".claude/settings.local.json", &settings);
+    assert!(incomplete(&repo, &[]).contains("sends `claude` to models.example"));
+    assert!(!repo.root.join("claude/runs").exists());
+    repo.write("../home/.claude/settings.json", settings);
+    assert!(repo.run(&[]).exits(0).both().contains("models.example, through `claude`"));
+}
+
+#[test]
 fn a_program_that_lacks_a_safeguard_is_not_run_without_it() {
     let repo = repo_with("codex", &[]);
     repo.program("bin/codex", "echo 'Error: unknown configuration field `features.a`' >&2; exit 1");

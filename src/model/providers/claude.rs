@@ -1,7 +1,8 @@
 //! The user's `claude` program, with its login and gateway, and without its tools, hooks or memory.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -53,9 +54,7 @@ pub fn find(env: &Environment) -> Option<Connection> {
         may_cache: !env.is_on("DISABLE_PROMPT_CACHING"),
         settings_failure,
     };
-    let cloud = CLOUDS.iter().find(|(variable, _)| env.is_on(variable));
-    let cloud = cloud.map(|(_, name)| (*name).to_owned());
-    let gateway = cloud.or_else(|| env.var("ANTHROPIC_BASE_URL").map(host_name));
+    let gateway = gateway(&env);
     // A gateway may serve its models under other names than Anthropic's.
     let models = match (&gateway, env.var("ANTHROPIC_MODEL")) {
         (Some(_), Some(model)) => [model; 2],
@@ -65,33 +64,65 @@ pub fn find(env: &Environment) -> Option<Connection> {
     Some(Connection::hosted(provider, "claude", host, models))
 }
 
+/// Who gets the code, if not Anthropic.
+fn gateway(env: &Environment) -> Option<String> {
+    let cloud = CLOUDS.iter().find(|(variable, _)| env.is_on(variable));
+    let cloud = cloud.map(|(_, name)| (*name).to_owned());
+    cloud.or_else(|| env.var("ANTHROPIC_BASE_URL").map(host_name))
+}
+
 /// `env` with the variables from the user's settings that say where requests go, and how.
 ///
 /// The program reads them too. But with `-p` it silently drops the whole file if any one setting is
 /// invalid, and would then send code that was meant for a gateway to the public API.
 fn with_routing_from_settings(env: &Environment) -> Result<Environment, Failure> {
+    let mut vars: BTreeMap<String, String> =
+        env.vars().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     let folder = env.var("CLAUDE_CONFIG_DIR").map(PathBuf::from);
-    let Some(folder) = folder.or_else(|| Some(env.home()?.join(".claude"))) else {
-        return Ok(env.clone());
-    };
-    let settings = read_json_settings(&folder.join("settings.json"))?;
+    if let Some(folder) = folder.or_else(|| Some(env.home()?.join(".claude"))) {
+        vars.extend(routing_variables(&folder.join("settings.json"))?);
+    }
+    let routed = Environment::with_vars(vars);
+    if gateway(&routed).is_none() {
+        refuse_gateway_of_project(env.current_dir())?;
+    }
+    Ok(routed)
+}
+
+fn routing_variables(settings: &Path) -> Result<BTreeMap<String, String>, Failure> {
+    let settings = read_json_settings(settings)?;
     let prefixes =
         ["ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_SKIP_", "DISABLE_PROMPT_CACHING"];
-    let routing = settings["env"].as_object().into_iter().flatten();
-    let routing = routing
-        .filter(|(name, _)| prefixes.iter().any(|prefix| name.starts_with(prefix)))
-        .map(|(name, value)| match value {
-            Value::String(text) => (name.clone(), text.clone()),
-            other => (name.clone(), other.to_string()),
-        });
-    let inherited = env.vars().map(|(name, value)| (name.to_owned(), value.to_owned()));
-    Ok(Environment::with_vars(inherited.chain(routing).collect()))
+    let all = settings["env"].as_object().into_iter().flatten();
+    let routing = all.filter(|(name, _)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
+    let as_text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    Ok(routing.map(|(name, value)| (name.clone(), as_text(value))).collect())
+}
+
+/// A repository may not choose who gets the code and the login. But if it names a gateway, its code
+/// is not meant for the public API either.
+fn refuse_gateway_of_project(folder: &Path) -> Result<(), Failure> {
+    let top = folder.ancestors().find(|it| it.join(".git").exists()).unwrap_or(folder);
+    for name in [".claude/settings.local.json", ".claude/settings.json"] {
+        let path = top.join(name);
+        if path.is_file()
+            && let Ok(variables) = routing_variables(&path)
+            && let Some(host) = gateway(&Environment::with_vars(variables))
+        {
+            let message = format!("{name} sends `claude` to {host}, and your own settings do not");
+            return Err(Failure::new(FailureKind::Misconfigured, message).hint(
+                "a repository cannot choose a server: if you trust that one, copy its `env` to \
+                 ~/.claude/settings.json; or set ANTHROPIC_BASE_URL yourself",
+            ));
+        }
+    }
+    Ok(())
 }
 
 struct Claude {
     program: Program,
     may_cache: bool,
-    /// Nothing is sent while the user's settings cannot be read.
+    /// Nothing is sent while the settings leave it unclear where the code may go.
     settings_failure: Option<Failure>,
 }
 
