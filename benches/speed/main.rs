@@ -6,6 +6,7 @@ mod common;
 #[expect(dead_code, clippy::unwrap_used, reason = "the tests' server, of which this uses a part")]
 mod model;
 
+mod branch;
 mod commits;
 mod generated;
 mod meter;
@@ -39,6 +40,9 @@ struct Options {
     /// The scripted model's latency in the section `commits`, in milliseconds
     #[arg(long, default_value_t = 500)]
     latency: u64,
+    /// Its latency in the section `waiting`, in seconds
+    #[arg(long, default_value_t = 15)]
+    push_latency: u64,
     /// How many commits the section `commits` reviews
     #[arg(long, default_value_t = 12)]
     commits: usize,
@@ -58,11 +62,14 @@ enum Section {
     Thorough,
     Context,
     Scan,
+    Waiting,
+    OneByOne,
+    Ranges,
 }
 
 impl Section {
     fn needs_clones(self) -> bool {
-        matches!(self, Self::Commits | Self::Thorough | Self::Context | Self::Scan)
+        !matches!(self, Self::Startup | Self::Scaling | Self::Limits | Self::Rerun | Self::Push)
     }
 }
 
@@ -90,6 +97,9 @@ fn run(options: &Options) -> Result<()> {
             Section::Commits => side_by_side::measure(options)?,
             Section::Thorough => vec![repositories::thorough(options)?],
             Section::Context => vec![repositories::context(options)?],
+            Section::Waiting => vec![branch::waiting(options)?],
+            Section::OneByOne => vec![branch::one_by_one(options)?],
+            Section::Ranges => vec![branch::ranges(options)?],
             Section::Scan => vec![repositories::scan(options)?],
         };
         for table in tables {
