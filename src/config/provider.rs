@@ -12,6 +12,8 @@ pub enum ProviderName {
     Anthropic,
     Openai,
     Gemini,
+    Bedrock,
+    Vertex,
     Ollama,
     OpenaiCompatible,
     Claude,

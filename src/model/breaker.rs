@@ -2,14 +2,14 @@
 //!
 //! Requests that fail together count as one round, so a hiccup that hits sixteen at once does not
 //! trip the breaker. Each failure also halves how many may run, so the rounds that follow are
-//! single probes and not sixteen retries each.
+//! single probes and not sixteen retries each. Under a rate limit that number then grows by one
+//! with each answer, which paces the requests to what the limit lets through.
 
 use std::time::{Duration, Instant};
 
 use super::{Failure, FailureKind};
 
 const FIRST_DELAY: Duration = Duration::from_millis(500);
-const LONGEST_DELAY: Duration = Duration::from_secs(8);
 /// Longer than a review lingers, so that only an interactive session tries the model again.
 const TRIPPED_FOR: Duration = Duration::from_secs(120);
 /// This many requests in a row with no usable answer: the rest would be paid for in vain.
@@ -24,8 +24,12 @@ pub struct Breaker {
     jobs: usize,
     /// How many requests may run at once.
     allowed: usize,
+    answers: u64,
+    is_rate_limited: bool,
+    /// Since the last answer.
     failed_rounds: u32,
     round_started: Option<Instant>,
+    /// Requests in a row that got no usable answer.
     spoiled: u32,
     paused: Option<(Instant, Failure)>,
     tripped: Option<(Instant, Failure)>,
@@ -36,6 +40,8 @@ impl Breaker {
         Self {
             jobs,
             allowed: jobs,
+            answers: 0,
+            is_rate_limited: false,
             failed_rounds: 0,
             round_started: None,
             spoiled: 0,
@@ -46,6 +52,10 @@ impl Breaker {
 
     pub fn allowed(&self) -> usize {
         self.allowed
+    }
+
+    pub fn answers(&self) -> u64 {
+        self.answers
     }
 
     pub fn hold(&self, now: Instant) -> Option<Hold> {
@@ -60,7 +70,9 @@ impl Breaker {
     /// The server answered, whatever the answer is worth.
     pub fn answered(&mut self) {
         self.failed_rounds = 0;
-        self.allowed = self.allowed.saturating_mul(4).min(self.jobs);
+        self.answers += 1;
+        let more = if self.is_rate_limited { 1 } else { self.allowed.saturating_mul(3) };
+        self.allowed = self.allowed.saturating_add(more).min(self.jobs);
     }
 
     pub fn answer_was_usable(&mut self) {
@@ -69,7 +81,7 @@ impl Breaker {
 
     pub fn failed(&mut self, failure: &Failure, sent: Instant, now: Instant) {
         match failure.kind {
-            FailureKind::UnknownModel => self.trip(failure, now),
+            FailureKind::UnknownModel | FailureKind::QuotaUsedUp => self.trip(failure, now),
             FailureKind::Rejected | FailureKind::Unreadable => {
                 self.spoiled += 1;
                 if self.spoiled >= MOST_SPOILED {
@@ -84,6 +96,7 @@ impl Breaker {
 
     fn back_off(&mut self, failure: &Failure, sent: Instant, now: Instant) {
         self.allowed = (self.allowed / 2).max(1);
+        self.is_rate_limited = failure.kind == FailureKind::RateLimited;
         if self.round_started.is_none_or(|started| sent > started) {
             self.failed_rounds += 1;
             self.round_started = Some(now);
@@ -100,8 +113,11 @@ impl Breaker {
     }
 
     fn delay(&self) -> Duration {
-        let doubled = FIRST_DELAY * 2u32.pow(self.failed_rounds.saturating_sub(1));
-        doubled.min(LONGEST_DELAY).mul_f64(1.0 - fastrand::f64() / 4.0)
+        // A limit that this review has filled itself ends within a minute, which five tripled
+        // delays outlast.
+        let growth: u32 = if self.is_rate_limited && self.answers > 0 { 3 } else { 2 };
+        let delay = FIRST_DELAY * growth.pow(self.failed_rounds.saturating_sub(1));
+        delay.mul_f64(1.0 + fastrand::f64() / 4.0)
     }
 
     fn trip(&mut self, cause: &Failure, now: Instant) {
@@ -131,6 +147,22 @@ mod tests {
         breaker.answered();
         breaker.answered();
         assert_eq!(breaker.allowed(), 16);
+    }
+
+    #[test]
+    fn a_filled_rate_limit_is_waited_on_for_a_minute_and_then_approached_slowly() {
+        let (mut breaker, start) = (Breaker::new(16), Instant::now());
+        breaker.answered();
+        let mut now = start;
+        for _ in 1..FailureKind::RateLimited.attempts() {
+            breaker.failed(&Failure::new(FailureKind::RateLimited, "wait"), now, now);
+            let Some(Hold::Paused { until, .. }) = breaker.hold(now) else { panic!("no pause") };
+            now = until;
+        }
+        assert!(now - start > SECOND * 60);
+        breaker.answered();
+        breaker.answered();
+        assert_eq!(breaker.allowed(), 3);
     }
 
     #[test]

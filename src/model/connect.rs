@@ -4,7 +4,7 @@ use super::Client;
 use super::keys::{self, Key};
 use super::provider::Connection;
 use super::providers::{
-    anthropic, claude, codex, command, compatible, gemini, gemini_program, ollama, openai,
+    anthropic, claude, clouds, codex, command, compatible, gemini, gemini_program, ollama, openai,
 };
 use crate::config::{ProviderName, Settings};
 use crate::environment::Environment;
@@ -22,6 +22,8 @@ impl Client {
             ProviderName::Anthropic => Some(anthropic::connect(settings, env)?),
             ProviderName::Openai => Some(openai::connect(settings, env)?),
             ProviderName::Gemini => Some(gemini::connect(settings, env)?),
+            ProviderName::Bedrock => Some(clouds::bedrock(settings, env)?),
+            ProviderName::Vertex => Some(clouds::vertex(settings, env)?),
             ProviderName::Claude => Some(claude::find(env).ok_or_else(|| not_installed("claude"))?),
             ProviderName::Codex => Some(codex::find(env).ok_or_else(|| not_installed("codex"))?),
             ProviderName::Command => Some(command::connect(settings, env)?),
@@ -43,8 +45,12 @@ impl Client {
             return Vec::new();
         }
         // The other settings describe the main provider's models.
-        let own =
-            Settings { max_cost: settings.max_cost, jobs: settings.jobs, ..Settings::default() };
+        let own = Settings {
+            max_cost: settings.max_cost,
+            max_requests: settings.max_requests,
+            jobs: settings.jobs,
+            ..Settings::default()
+        };
         let programs = [("codex", codex::find(env)), ("gemini", gemini_program::find(env))];
         let client = |connection| Self::new(connection, &own, env);
         programs.into_iter().map(|(name, found)| (name, found.map(client))).collect()
@@ -71,8 +77,8 @@ fn automatic(settings: &Settings, env: &Environment) -> Result<Option<Connection
 
 fn by_vendor_key(settings: &Settings, env: &Environment) -> Result<Option<Connection>> {
     let has = |variables| Key::in_environment(env, variables).is_some();
-    // Nothing says whose key `api_key` is, so no vendor gets it by a guess.
-    let settings = &Settings { api_key: None, ..settings.clone() };
+    // Nothing says whose key `api_key` or `api_key_command` gives, so no vendor gets it by a guess.
+    let settings = &Settings { api_key: None, api_key_command: None, ..settings.clone() };
     let connection = if has(keys::ANTHROPIC) {
         anthropic::connect(settings, env)
     } else if has(keys::OPENAI) || (has(keys::AZURE) && env.var(openai::AZURE_ENDPOINT).is_some()) {
@@ -91,7 +97,7 @@ fn not_local(provider: &str) -> Error {
     let message =
         format!("local_only is on, and the provider {provider} may send code off this machine");
     Error::new("local_only", message).hint(
-        "use --provider ollama or openai-compatible with a model on this machine, or --no-model",
+        "set `provider` to ollama or openai-compatible with a model on this machine, or to none",
     )
 }
 
@@ -100,5 +106,5 @@ fn not_installed(program: &str) -> Error {
         "missing_program",
         format!("the provider is {program}, but `{program}` is not on PATH"),
     )
-    .hint("install it and log in, or choose another --provider")
+    .hint("install it and log in, or set `provider` to another")
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FailureKind {
-    /// The prompt does not fit the model's window. The caller splits the work.
+    /// The prompt does not fit the model's window, or a whole minute's token limit. The caller splits the work.
     Overflow,
     /// The answer ran into the output limit. The caller splits the work.
     CutOff,
@@ -15,6 +15,8 @@ pub enum FailureKind {
     /// The provider failed in a way that sending the same request again would not change.
     Rejected,
     UnknownModel,
+    /// This model's quota will not return in time, though another model's may be left.
+    QuotaUsedUp,
     BadKey,
     NoCredit,
     /// No request can work until the user changes a setting.
@@ -33,10 +35,16 @@ impl FailureKind {
         matches!(self, Self::BadKey | Self::NoCredit | Self::Misconfigured)
     }
 
+    /// Whether the same request might be answered by another model.
+    pub(super) fn is_worth_a_fallback(self) -> bool {
+        self.is_transient()
+            || matches!(self, Self::UnknownModel | Self::QuotaUsedUp | Self::Refused)
+    }
+
     /// How often one request is sent while it fails like this.
     pub(super) fn attempts(self) -> u32 {
         match self {
-            Self::RateLimited => 5,
+            Self::RateLimited => 6,
             Self::Unavailable | Self::Unreachable => 3,
             _ => 1,
         }
@@ -85,18 +93,18 @@ impl Failure {
 
     pub(super) fn cut_off() -> Self {
         Self::new(FailureKind::CutOff, "the model's answer was cut off at its output limit")
-            .hint("raise `max_output_tokens`, or try another model with --model")
+            .hint("raise `max_output_tokens`, or lower `effort`")
     }
 
     pub(super) fn unreadable() -> Self {
         Self::new(FailureKind::Unreadable, "the model's answer was not the JSON that was asked for")
-            .hint("try a model that can follow a JSON schema, with --model")
+            .hint("set `model` to one that can follow a JSON schema")
     }
 
     pub(super) fn refused(reason: &str) -> Self {
         Self::new(FailureKind::Refused, "the model declined to answer")
             .quoting(reason)
-            .hint("try another model with --model")
+            .hint("set `fallback_model` to a model that takes over in such a case")
     }
 
     /// A stop reason that is not known to be good may mean half an answer.
@@ -107,13 +115,19 @@ impl Failure {
 
     pub(super) fn deadline() -> Self {
         Self::new(FailureKind::Deadline, "the model did not answer before the deadline")
-            .hint("run it again with a longer --timeout; finished work is not sent again")
+            .hint("raise `timeout` (for a push, `hook.timeout`); finished work is not sent again")
     }
 
     pub fn over_budget(max_cost: f64) -> Self {
         let message =
             format!("the next request would pass the spending limit (max_cost, ${max_cost})");
         Self::new(FailureKind::OverBudget, message)
-            .hint("run it again with a higher --max-cost; finished work is not sent again")
+            .hint("raise `max_cost`; finished work is not sent again")
+    }
+
+    pub(super) fn over_background_limit() -> Self {
+        let message = "the next request would pass today's limit for background reviews \
+            (hook.background_daily_cost)";
+        Self::new(FailureKind::OverBudget, message).hint("the push will review the rest")
     }
 }

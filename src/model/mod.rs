@@ -6,7 +6,9 @@ mod breaker;
 mod client;
 mod connect;
 mod failure;
+mod family;
 mod http;
+mod key_command;
 mod keys;
 mod outline;
 mod prices;
@@ -14,6 +16,7 @@ pub(crate) mod program;
 mod provider;
 mod providers;
 mod scheduler;
+mod stall;
 mod status;
 mod usage;
 
@@ -22,13 +25,11 @@ use std::time::Instant;
 
 pub use client::Client;
 pub use failure::{Failure, FailureKind};
-pub use http::Endpoint;
 pub use keys::{GITHUB_TOKENS, GITLAB_TOKENS, Redactor};
 pub use program::stop_programs;
 pub use usage::Usage;
 
 use crate::config::Effort;
-pub use crate::http::retry_after;
 use crate::privacy::Outgoing;
 
 /// Stands in where a command or a server chooses the model itself.
@@ -61,6 +62,8 @@ pub struct Info {
     pub provider: String,
     /// Who gets the code, for people to read.
     pub host: String,
+    /// The variable or setting that holds the key, if one is sent.
+    pub key_source: Option<&'static str>,
     pub model: String,
     pub top_model: String,
     pub fallback_model: Option<String>,
@@ -107,15 +110,15 @@ pub struct Request {
 }
 
 impl Request {
-    fn estimated_tokens(&self) -> usize {
-        [&*self.system, &*self.shared, &*self.tail].into_iter().map(estimate_tokens).sum()
+    fn prompt_bytes(&self) -> usize {
+        self.system.len() + self.shared.len() + self.tail.len()
     }
 }
 
 #[derive(Debug)]
 pub struct Answer<T> {
     pub value: T,
-    /// The requested model, or the fallback if that one answered.
+    /// The model that answered: the requested one, or the fallback.
     pub model: String,
 }
 

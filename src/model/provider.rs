@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::family::ModelFamily;
 use super::program::CancelHandle;
+use super::stall::Heartbeat;
 use super::usage::Tokens;
 use super::{Failure, Request, outline};
 use crate::config::Effort;
@@ -22,6 +24,11 @@ pub trait Provider: Send + Sync {
     fn caches_after_first_token(&self, _model: &str) -> bool {
         false
     }
+
+    /// The variable or setting that holds the key, if one is sent.
+    fn key_source(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// One attempt at a request.
@@ -29,11 +36,18 @@ pub struct Call<'a> {
     pub request: &'a Request,
     pub max_output_tokens: usize,
     pub effort: Effort,
+    /// Whether the user chose the effort, so that even a model not known to take one gets it.
+    pub effort_is_set: bool,
+    pub heartbeat: &'a Heartbeat,
     pub on_first_token: &'a dyn Fn(),
     pub cancel: &'a CancelHandle,
 }
 
 impl Call<'_> {
+    pub fn family(&self) -> ModelFamily {
+        ModelFamily::of(&self.request.model)
+    }
+
     /// The user's message, the shared part first.
     pub fn prompt(&self) -> String {
         paragraphs(&[&self.request.shared, &self.request.tail])

@@ -21,8 +21,9 @@ pub struct QueuePosition {
 pub struct Ticket {
     pub place: QueuePosition,
     pub model: String,
-    /// What it is expected to cost, in dollars; zero where that is not known.
+    /// The dollars that `max_cost` expects of it; zero where it counts nothing.
     pub cost: f64,
+    pub has_known_price: bool,
     /// Names a prefix that one request must put in the provider's cache before the others go.
     pub prefix: Option<String>,
 }
@@ -49,22 +50,29 @@ struct State {
     arrivals: u64,
     queue: BTreeMap<QueuePosition, Waiter>,
     running: Vec<Ticket>,
+    /// No longer running as far as `jobs` goes, though they may yet be billed.
+    stalled: Vec<Ticket>,
     breakers: HashMap<String, Breaker>,
     prefixes: HashMap<String, Prefix>,
     usage: Usage,
+    /// The dollars of finished requests, as `max_cost` counts them.
+    counted_cost: f64,
+    unpriced_requests: u64,
 }
 
 pub struct Scheduler {
     jobs: usize,
     max_cost: f64,
+    /// To models with no known price. Only a background review has this limit.
+    max_requests: Option<u64>,
     state: Mutex<State>,
     stop: watch::Sender<Option<Failure>>,
 }
 
 impl Scheduler {
-    pub fn new(jobs: usize, max_cost: f64) -> Arc<Self> {
+    pub fn new(jobs: usize, max_cost: f64, max_requests: Option<u64>) -> Arc<Self> {
         let stop = watch::Sender::new(None);
-        Arc::new(Self { jobs: jobs.max(1), max_cost, state: Mutex::default(), stop })
+        Arc::new(Self { jobs: jobs.max(1), max_cost, max_requests, state: Mutex::default(), stop })
     }
 
     pub fn usage(&self) -> Usage {
@@ -109,6 +117,25 @@ impl Scheduler {
         }
     }
 
+    /// How often the model has answered, which shows whether a rate limit lets anything through.
+    pub fn answers(&self, model: &str) -> u64 {
+        self.state().breakers.get(model).map_or(0, Breaker::answers)
+    }
+
+    /// Lets the requests go that wait for the ticket's prefix.
+    pub fn release_prefix(self: &Arc<Self>, ticket: &Ticket) {
+        if let Some(prefix) = &ticket.prefix {
+            self.state().prefixes.insert(prefix.clone(), Prefix::Warm);
+            self.dispatch();
+        }
+    }
+
+    /// Frees the slot of a request that has stalled.
+    pub fn set_aside(&self, ticket: &Ticket) {
+        let State { running, stalled, .. } = &mut *self.state();
+        stalled.extend(running.extract_if(.., |other| other.place == ticket.place));
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -128,10 +155,10 @@ impl Scheduler {
 
     /// Takes from the queue, most important first, those that can go and those that never will.
     fn decide(&self, state: &mut State) -> Vec<(Waiter, Result<(), Denied>)> {
-        let State { queue, running, breakers, prefixes, usage, .. } = state;
+        let State { queue, running, stalled, breakers, prefixes, unpriced_requests, .. } = state;
         let mut refusal = self.stop.borrow().clone();
-        let mut committed =
-            usage.cost_usd.unwrap_or(0.0) + running.iter().map(|t| t.cost).sum::<f64>();
+        let in_flight: f64 = running.iter().chain(&*stalled).map(|ticket| ticket.cost).sum();
+        let mut committed = state.counted_cost + in_flight;
         let mut decisions = Vec::new();
         for (&place, Waiter { ticket, reply }) in queue.iter() {
             if running.len() >= self.jobs {
@@ -141,6 +168,11 @@ impl Scheduler {
             let denied = match &refusal {
                 _ if reply.is_closed() => Some(Denied::Final(Failure::deadline())),
                 Some(cause) => Some(Denied::Final(cause.clone())),
+                None if !ticket.has_known_price
+                    && self.max_requests.is_some_and(|most| *unpriced_requests >= most) =>
+                {
+                    Some(Denied::Final(Failure::over_background_limit()))
+                }
                 None => breaker.hold(Instant::now()).map(Denied::Held),
             };
             if let Some(denied) = denied {
@@ -153,18 +185,34 @@ impl Scheduler {
                 if !running.is_empty() {
                     break; // They may turn out cheaper than expected.
                 }
-                let cause = refusal.insert(Failure::over_budget(self.max_cost));
+                let cause = refusal.insert(self.over_budget(ticket));
                 decisions.push((place, Err(Denied::Final(cause.clone()))));
                 continue;
             }
             let busy = running.iter().filter(|other| other.model == ticket.model).count();
             if busy < breaker.allowed() && may_use_prefix(prefixes, ticket) {
+                *unpriced_requests += u64::from(!ticket.has_known_price);
                 running.push(ticket.clone());
                 decisions.push((place, Ok(())));
             }
         }
         let with_waiter = |(place, decision)| Some((queue.remove(&place)?, decision));
         decisions.into_iter().filter_map(with_waiter).collect()
+    }
+
+    fn over_budget(&self, ticket: &Ticket) -> Failure {
+        if self.max_requests.is_some() {
+            return Failure::over_background_limit();
+        }
+        let failure = Failure::over_budget(self.max_cost);
+        if ticket.has_known_price || ticket.cost == 0.0 {
+            return failure;
+        }
+        failure.hint(format!(
+            "the repository names `{}`, whose price is not known, so a high one is assumed; \
+             set `input_price` and `output_price`, or raise `max_cost`",
+            ticket.model
+        ))
     }
 }
 
@@ -191,17 +239,15 @@ impl Permit {
     }
 
     pub fn prefix_is_cached(&self) {
-        if let Some(prefix) = &self.ticket.prefix {
-            self.scheduler.state().prefixes.insert(prefix.clone(), Prefix::Warm);
-            self.scheduler.dispatch();
-        }
+        self.scheduler.release_prefix(&self.ticket);
     }
 
     /// Records the outcome before the slot is freed, so that the next request heeds it.
-    pub fn finish(self, spent: Usage, failure: Option<&Failure>) {
+    pub fn finish(self, spent: Usage, counted_cost: f64, failure: Option<&Failure>) {
         let scheduler = &self.scheduler;
         let mut state = scheduler.state();
         state.usage += spent;
+        state.counted_cost += counted_cost;
         let breaker = scheduler.breaker(&mut state.breakers, &self.ticket.model);
         match failure {
             Some(failure) if failure.kind.stops_everything() => {
@@ -218,6 +264,7 @@ impl Drop for Permit {
         let Ticket { place, prefix, .. } = &self.ticket;
         let mut state = self.scheduler.state();
         state.running.retain(|other| other.place != *place);
+        state.stalled.retain(|other| other.place != *place);
         if let Some(prefix) = prefix
             && state.prefixes.get(prefix) == Some(&Prefix::Warming(*place))
         {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::http::blames_output_limit;
 use super::provider::{items, text};
 use super::{Failure, FailureKind};
 
@@ -15,11 +16,29 @@ const NO_CREDIT: &[&str] = &[
     "billing_error",
     "credit balance",
     "usage limit",
+    "spending cap",
+    "budget limit",
+    "key limit exceeded",
+    "budget_exceeded",
+    "budget has been exceeded",
 ];
-/// In Gemini's ids for quotas that return only the next day.
-const DAILY: &[&str] = &["perday", "daily"];
+/// OpenRouter's 402 when requests that run at once reserve more than the balance.
+const RESERVED_CREDIT: &[&str] = &["in_flight_budget"];
+/// Vendors keep these quotas for each model. Gemini's is zero for a model with no free tier.
+const QUOTA_USED_UP: &[&str] = &["perday", "per day", "per-day", "per_day", "daily", "limit: 0,"];
+/// One request is above a whole minute's tokens, so waiting cannot help.
+const ABOVE_RATE_LIMIT: &[&str] = &["request too large"];
 const BAD_KEY: &[&str] =
     &["api_key_invalid", "api key not valid", "invalid_api_key", "authentication_error"];
+/// The key is good, but not for this model, or there is no such model.
+const UNKNOWN_MODEL: &[&str] = &[
+    "model_not_found",
+    "invalid model name",
+    "not a valid model",
+    "model identifier is invalid",
+    "model_access_denied",
+    "access to the model",
+];
 const OVERFLOW: &[&str] = &[
     "prompt is too long",
     "context_length_exceeded",
@@ -29,7 +48,9 @@ const OVERFLOW: &[&str] = &[
     "context size",
     "context window",
 ];
-const FILTERED: &[&str] = &["content_filter", "moderation"];
+const FILTERED: &[&str] =
+    &["content_filter", "content_policy", "moderation", "bio_policy", "cyber_policy"];
+const CUT_OFF: &[&str] = &["reasoning_deadline_exceeded"];
 const RATE_LIMITED: &[&str] = &["rate_limit", "slow_down", "resource_exhausted"];
 
 /// An error as a server or a vendor's program reported it.
@@ -44,30 +65,39 @@ pub struct Rejection<'a> {
 
 impl Rejection<'_> {
     pub fn failure(&self) -> Failure {
-        use FailureKind as Kind;
+        use FailureKind::*;
         let Self { host, model, .. } = self;
         let (kind, status) = (self.kind(), self.status());
         let says = |what: &str| Failure::new(kind, format!("{host} {what}"));
         let failure = match kind {
-            Kind::Overflow => Failure::overflow(),
-            Kind::Refused => Failure::refused("a content filter stopped it"),
-            Kind::BadKey => self.bad_key(),
-            Kind::NoCredit => says("says that the account is out of credit or over its quota")
-                .hint("add credit or raise the account's limit, or choose another --provider"),
-            Kind::UnknownModel => {
-                says(&format!("does not know the model `{model}` (HTTP {status})"))
-                    .hint("check `model`, `top_model` and `base_url` with `git review config`")
-            }
-            Kind::Misconfigured => {
+            Overflow if status == 429 => says("allows fewer tokens a minute than one request holds")
+                .hint("set `context_window` below the account's token limit, or raise that limit"),
+            Overflow => Failure::overflow(),
+            CutOff => Failure::cut_off(),
+            Refused => Failure::refused("a content filter stopped it"),
+            BadKey => self.bad_key(),
+            NoCredit => says("says that the account is out of credit or over its quota")
+                .hint("add credit or raise the account's limit, or set `provider` to another"),
+            QuotaUsedUp => says(&format!("says that the quota for `{model}` is used up"))
+                .hint("set `fallback_model`, or `model` and `top_model`, to one with quota left"),
+            UnknownModel => says(&format!("does not know the model `{model}` (HTTP {status})"))
+                .hint("check `model`, `top_model`, `provider` and `base_url` with `git review config`"),
+            Misconfigured => {
                 says(&format!("redirects (HTTP {status}), and code and keys never follow"))
                     .hint("set `base_url` to the final address")
             }
-            Kind::RateLimited => says("is limiting the rate of requests")
-                .hint("try again later, or with fewer --jobs"),
-            Kind::Unavailable => says(&format!("is failing (HTTP {status})"))
+            RateLimited => says("is limiting the rate of requests")
+                .hint("try again later, lower `jobs`, or set `fallback_model`"),
+            Unavailable => says(&format!("is failing (HTTP {status})"))
                 .quoting(self.detail())
                 .hint("try again later, or set `fallback_model`"),
-            _ => says(&format!("rejected the request (HTTP {status})")).quoting(self.detail()),
+            _ => says(&format!("rejected the request (HTTP {status})"))
+                .quoting(self.detail())
+                .hint(if blames_output_limit(self.detail()) {
+                    "set `max_output_tokens` to what the model allows"
+                } else {
+                    "check `provider` and `model`; if a gateway wants a header, set `headers`"
+                }),
         };
         Failure { retry_after: self.retry_delay(), ..failure }
     }
@@ -77,16 +107,20 @@ impl Rejection<'_> {
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
         match status {
             300..400 => FailureKind::Misconfigured,
+            ..500 if mentions(UNKNOWN_MODEL) => FailureKind::UnknownModel,
+            ..500 if mentions(RESERVED_CREDIT) => FailureKind::RateLimited,
             401 => FailureKind::BadKey,
             402 => FailureKind::NoCredit,
             ..500 if mentions(NO_CREDIT) => FailureKind::NoCredit,
-            429 if mentions(DAILY) => FailureKind::NoCredit,
+            200 | 429 if mentions(ABOVE_RATE_LIMIT) => FailureKind::Overflow,
+            429 if mentions(QUOTA_USED_UP) => FailureKind::QuotaUsedUp,
             429 => FailureKind::RateLimited,
             413 => FailureKind::Overflow,
             _ if mentions(OVERFLOW) => FailureKind::Overflow,
+            _ if mentions(CUT_OFF) => FailureKind::CutOff,
             ..500 if mentions(BAD_KEY) => FailureKind::BadKey,
             ..500 if mentions(FILTERED) => FailureKind::Refused,
-            ..500 if status == 404 || mentions(&["model_not_found"]) => FailureKind::UnknownModel,
+            404 => FailureKind::UnknownModel,
             403 => FailureKind::BadKey,
             200 if mentions(RATE_LIMITED) => FailureKind::RateLimited,
             200 if mentions(&["invalid_request", "invalid_prompt"]) => FailureKind::Rejected,
@@ -97,8 +131,10 @@ impl Rejection<'_> {
 
     /// An error under status 200 may carry the real status as its code.
     fn status(&self) -> u16 {
-        let code = self.body["error"]["code"].as_u64().and_then(|code| u16::try_from(code).ok());
-        code.filter(|code| self.status == 200 && (400..600).contains(code)).unwrap_or(self.status)
+        match self.body["error"]["code"].to_string().trim_matches('"').parse() {
+            Ok(code @ 400..600) if self.status == 200 => code,
+            _ => self.status,
+        }
     }
 
     /// With a 401 some servers repeat a part of the key, so only a 403's reason is shown.
@@ -107,11 +143,13 @@ impl Rejection<'_> {
         let (message, hint) = match self.key_source {
             Some(source) => (
                 format!("{host} refused the key in {source} (HTTP {status})"),
-                format!("set {source} to a valid key, then run `git review doctor`"),
+                format!(
+                    "correct {source} (a gateway may also want `headers`), then run `git review doctor`"
+                ),
             ),
             None => (
                 format!("{host} wants a key (HTTP {status})"),
-                "set GIT_REVIEW_API_KEY to the key for this server".to_owned(),
+                "give it in GIT_REVIEW_API_KEY, `api_key_command` or `headers`".to_owned(),
             ),
         };
         let reason = if *status == 403 { self.detail() } else { "" };
@@ -120,7 +158,7 @@ impl Rejection<'_> {
 
     /// A proxy's page of HTML says no more than its status.
     fn detail(&self) -> &str {
-        let places = ["/error/message", "/error", "/message", "/detail", ""];
+        let places = ["/error/message", "/error", "/message", "/detail", "/0/error/message", ""];
         let mut said = places.into_iter().map(|pointer| text(self.body, pointer).trim());
         said.find(|detail| !detail.is_empty() && !detail.starts_with('<')).unwrap_or("")
     }
@@ -174,7 +212,7 @@ mod tests {
             (
                 429,
                 json!({"details": [{"violations": [{"quotaId": "RequestsPerDayPerProject"}]}]}),
-                NoCredit,
+                QuotaUsedUp,
             ),
             (
                 429,
@@ -186,6 +224,22 @@ mod tests {
             (500, json!({"message": "Context size has been exceeded."}), Overflow),
             (404, json!("model 'm' not found"), UnknownModel),
             (200, json!({"code": 402, "message": "Insufficient credits"}), NoCredit),
+            (402, json!({"metadata": {"reason": "in_flight_budget_exhausted"}}), RateLimited),
+            (403, json!({"message": "Budget limit exceeded (monthly limit)"}), NoCredit),
+            (400, json!({"type": "budget_exceeded"}), NoCredit),
+            (429, json!({"message": "The project exceeded its monthly spending cap."}), NoCredit),
+            (429, json!({"message": "Quota exceeded, limit: 0, model: m"}), QuotaUsedUp),
+            (
+                429,
+                json!({"message": "Request too large for m (TPM): Limit 3, Requested 4"}),
+                Overflow,
+            ),
+            (429, json!({"message": "Rate limit reached (TPM): Limit 5, Used 3"}), RateLimited),
+            (400, json!({"code": "bio_policy"}), Refused),
+            (200, json!({"code": "reasoning_deadline_exceeded"}), CutOff),
+            (400, json!({"message": "Invalid model name passed in model=m"}), UnknownModel),
+            (401, json!({"type": "key_model_access_denied"}), UnknownModel),
+            (200, json!({"code": "429"}), RateLimited),
             (307, json!(null), Misconfigured),
             (422, json!("no"), Rejected),
         ] {

@@ -90,6 +90,32 @@ fn the_servers_delay_is_waited_out() {
 }
 
 #[test]
+fn a_request_above_a_minutes_tokens_is_split() {
+    let repo = Repo::new();
+    repo.commit(&[("one.py", "FIRST = 1\n"), ("two.py", "SECOND = 2\n")]);
+    let message = "Request too large for m on tokens per min (TPM): Limit 30000, Requested 30001.";
+    repo.model.replies(move |request| {
+        let has_both = request.text.contains("FIRST = 1") && request.text.contains("SECOND = 2");
+        if has_both { error(429, json!({"message": message})) } else { None }
+    });
+    assert_eq!(paths(&repo.review(&[], 0), "reviewed"), ["one.py", "two.py"]);
+}
+
+#[test]
+fn a_repository_cannot_lift_max_cost_by_naming_a_model_with_no_price() {
+    let mut repo = Repo::new();
+    repo.given(&[(".git-review.toml", "model = 'unlisted'\n")]);
+    repo.commit(&[("stats.py", STATS)]);
+    repo.unset_var("GIT_REVIEW_MODEL");
+    repo.review(&["--max-cost", "0.001"], 3);
+    assert!(repo.model.requests().is_empty());
+
+    repo.review(&["--max-cost", "0.001", "--model", "unlisted"], 0);
+    repo.set_var("GIT_REVIEW_INPUT_PRICE", "0");
+    repo.review(&["--max-cost", "0.001", "--no-cache"], 0);
+}
+
+#[test]
 fn prose_gets_one_retry_and_is_not_cached() {
     let repo = small_change();
     repo.model.replies(|_| Some(Reply::Text("Looks good to me!")));

@@ -42,7 +42,7 @@ fn auto_finds_ollama_and_sends_one_request_that_may_not_be_truncated() {
     assert_eq!((&report["provider"], &report["model"]), (&json!("ollama"), &json!("small:1b")));
     assert_eq!(spent(&report), [3000, 0, 20, 0]);
     let [body] = chats(&server).try_into().unwrap();
-    assert_eq!([&body["stream"], &body["truncate"], &body["shift"]], [false; 3]);
+    assert_eq!([&body["truncate"], &body["shift"]], [false; 2]);
     assert_eq!(
         (&body["options"]["num_ctx"], &body["format"]["type"]),
         (&json!(16_384), &json!("object"))
@@ -168,21 +168,6 @@ fn openrouter_is_told_to_keep_the_schema_and_states_the_cost() {
     let post = server.only_post();
     assert_eq!(post.headers["authorization"], "Bearer for-the-router");
     assert_eq!(post.body["provider"]["require_parameters"], true);
-}
-
-#[test]
-fn a_field_that_the_server_rejects_is_changed_once() {
-    let server = Server::start(|seen, out| {
-        let complaint = match (seen.body.get("max_tokens"), seen.body.get("response_format")) {
-            (Some(_), _) => "Use 'max_completion_tokens' instead.",
-            (_, Some(_)) => "This response_format type is unavailable.",
-            _ => return out.json(200, &chat_completion("stop")),
-        };
-        out.json(400, &json!({"error": {"message": complaint}}));
-    });
-    compatible(&server).review(&[], 0);
-    assert_eq!(server.posts().len(), 3);
-    assert!(server.posts()[2].body["max_completion_tokens"].is_u64());
 }
 
 #[test]

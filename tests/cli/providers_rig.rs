@@ -40,8 +40,15 @@ impl Out {
     }
 
     pub fn event(&mut self, event: &Value) {
-        let text = format!("event: {}\r\ndata: {event}\r\n\r\n", event["type"].as_str().unwrap());
+        let name = event["type"].as_str().map(|name| format!("event: {name}\r\n"));
+        let text = format!("{}data: {event}\r\n\r\n", name.unwrap_or_default());
         self.write(&format!("{:x}\r\n{text}\r\n", text.len()));
+    }
+
+    pub fn stream(mut self, events: &[Value]) {
+        self.start_stream();
+        events.iter().for_each(|event| self.event(event));
+        self.end_stream();
     }
 
     pub fn end_stream(mut self) {

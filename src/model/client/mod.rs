@@ -1,17 +1,20 @@
 //! Gets one readable answer for a request: retries, the fallback model and the deadline.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
 use super::breaker::Hold;
+use super::family::ModelFamily;
 use super::keys::Redactor;
 use super::prices::Prices;
 use super::program::CancelHandle;
 use super::provider::{Call, Connection, Provider, ProviderReply};
 use super::scheduler::{Denied, Permit, QueuePosition, Scheduler, Ticket};
+use super::stall::Heartbeat;
 use super::usage::Tokens;
-use super::{Answer, Failure, FailureKind, Info, Request, Usage, answer, estimate_tokens};
+use super::{Answer, Failure, FailureKind, Info, Request, Usage, answer};
 use crate::config::{Effort, Settings};
 use crate::digest::digest;
 use crate::environment::Environment;
@@ -20,17 +23,22 @@ const DEFAULT_JOBS: usize = 16;
 /// What a request is expected to write, thinking included, until its real cost is known.
 const EXPECTED_OUTPUT_TOKENS: usize = 2_000;
 /// Providers do not cache a shorter prefix, so waiting for it would be in vain.
-const SHORTEST_CACHED_PREFIX: usize = 512;
+const SHORTEST_CACHED_PREFIX: u64 = 512;
+/// Models have read a prompt by then. A first token that takes longer is being held back, by
+/// hidden thinking or by a gateway, and the other requests should not wait for the whole answer.
+const LONGEST_WAIT_FOR_PREFIX: Duration = Duration::from_secs(8);
 
 pub struct Client {
     info: Info,
     sender: Arc<Sender>,
     scheduler: Arc<Scheduler>,
+    /// Ollama or llama.cpp. It charges nothing, and is silent for minutes while it reads a prompt.
+    server_runs_models: bool,
 }
 
 /// Why a model gave no answer.
 enum NoAnswer {
-    /// The model itself is failing, so the fallback is worth asking.
+    /// The cause lies with the model, so the fallback is worth asking.
     Model(Failure),
     Request(Failure),
 }
@@ -43,25 +51,28 @@ impl Client {
         let usual_output = connection.max_output_tokens.min(context_window / 4);
         let max_output_tokens = settings.max_output_tokens.unwrap_or(usual_output);
         let jobs = settings.jobs.or(connection.slots).unwrap_or(DEFAULT_JOBS);
+        let server_runs_models = connection.slots.is_some();
         let info = Info {
             provider: connection.name.to_owned(),
             host: connection.host,
+            key_source: connection.provider.key_source(),
             top_model: top_model.unwrap_or_else(|| model.clone()),
             model,
             fallback_model: settings.fallback_model.clone(),
             local: connection.local,
             context_window,
             max_output_tokens,
-            combine: settings.combine.unwrap_or(connection.slots.is_some()),
+            combine: settings.combine.unwrap_or(server_runs_models),
         };
         let sender = Sender {
             provider: connection.provider,
             max_output_tokens,
             effort: settings.effort,
-            prices: Prices::new(settings),
+            prices: Prices::new(settings, server_runs_models),
             redactor: Redactor::new(settings, env),
         };
-        Self { info, sender: Arc::new(sender), scheduler: Scheduler::new(jobs, settings.max_cost) }
+        let scheduler = Scheduler::new(jobs, settings.max_cost, settings.max_requests);
+        Self { info, sender: Arc::new(sender), scheduler, server_runs_models }
     }
 
     pub fn info(&self) -> &Info {
@@ -71,10 +82,23 @@ impl Client {
     pub fn usage(&self) -> Usage {
         let mut usage = self.scheduler.usage();
         // Nothing sent to a model with a known price costs nothing, not an unknown amount.
-        usage.cost_usd = usage.cost_usd.or(self.estimate_cost(&self.info.model, &Usage::default()));
+        usage.cost_usd =
+            usage.cost_usd.or(self.sender.prices.cost(&self.info.model, &Tokens::default()));
         usage
     }
 
+    /// One request with a prompt of this size, as `max_cost` counts it before it is sent.
+    pub fn estimate(&self, model: &str, prompt_bytes: usize) -> Usage {
+        let usage = Usage {
+            requests: 1,
+            input_tokens: ModelFamily::of(model).estimate_tokens(prompt_bytes),
+            output_tokens: EXPECTED_OUTPUT_TOKENS.min(self.info.max_output_tokens) as u64,
+            ..Usage::default()
+        };
+        Usage { cost_usd: self.estimate_cost(model, &usage), ..usage }
+    }
+
+    /// What `max_cost` would count for this usage; `None` where it counts nothing.
     pub fn estimate_cost(&self, model: &str, usage: &Usage) -> Option<f64> {
         // Prices depend on the length of each prompt, so an average request is priced.
         let requests = usage.requests.max(1);
@@ -84,7 +108,7 @@ impl Client {
             output: usage.output_tokens / requests,
             ..Tokens::default()
         };
-        Some(self.sender.prices.cost(model, &average)? * requests as f64)
+        Some(self.sender.prices.counted_cost(model, &average)? * requests as f64)
     }
 
     /// Whether the provider answers and takes the key. It blocks, and spends nothing.
@@ -136,40 +160,42 @@ impl Client {
     /// Sends the request until it is answered. The waits between attempts are the breaker's.
     async fn text(&self, request: &Request, place: QueuePosition) -> Result<String, NoAnswer> {
         let ticket = self.ticket(request, place);
-        let mut attempts = 0;
+        let (mut attempts, mut answers) = (0, 0);
         loop {
             let permit = self.permit(&ticket, request).await?;
-            attempts += 1;
-            match self.attempt(request.clone(), permit).await {
+            let failure = match self.watched_attempt(request, &ticket, permit).await {
                 Ok(text) => return Ok(text),
-                Err(failure) if attempts < failure.kind.attempts() => {}
-                Err(failure) => {
-                    let kind = failure.kind;
-                    let of_model = kind.is_transient() || kind == FailureKind::UnknownModel;
-                    return Err(if of_model {
-                        NoAnswer::Model(failure)
-                    } else {
-                        NoAnswer::Request(failure)
-                    });
-                }
+                Err(failure) => failure,
+            };
+            // While a rate limit lets others through, this request's turn will come.
+            let answers_before =
+                std::mem::replace(&mut answers, self.scheduler.answers(&ticket.model));
+            if failure.kind == FailureKind::RateLimited && answers > answers_before {
+                attempts = 0;
             }
+            attempts += 1;
+            if attempts < failure.kind.attempts() {
+                continue;
+            }
+            if failure.kind.is_worth_a_fallback() {
+                return Err(NoAnswer::Model(failure));
+            }
+            return Err(NoAnswer::Request(failure));
         }
     }
 
     fn ticket(&self, request: &Request, place: QueuePosition) -> Ticket {
         let Request { model, schema_name, system, shared, .. } = request;
-        let expected = Tokens {
-            input: request.estimated_tokens() as u64,
-            output: EXPECTED_OUTPUT_TOKENS.min(self.info.max_output_tokens) as u64,
-            ..Tokens::default()
-        };
+        let prefix_tokens = ModelFamily::of(model).estimate_tokens(system.len() + shared.len());
         let worth_waiting = request.prefix_reused
             && self.sender.provider.caches_after_first_token(model)
-            && estimate_tokens(system) + estimate_tokens(shared) >= SHORTEST_CACHED_PREFIX;
+            && prefix_tokens >= SHORTEST_CACHED_PREFIX;
         Ticket {
             place,
             model: model.clone(),
-            cost: self.sender.prices.cost(model, &expected).unwrap_or(0.0),
+            cost: self.estimate(model, request.prompt_bytes()).cost_usd.unwrap_or(0.0),
+            has_known_price: self.sender.prices.cost(model, &Tokens::default()).is_some(),
+            // These providers keep a cache for each schema.
             prefix: worth_waiting
                 .then(|| digest([model.as_str(), schema_name, &**system, &**shared])),
         }
@@ -193,12 +219,49 @@ impl Client {
         }
     }
 
-    async fn attempt(&self, request: Request, permit: Permit) -> Result<String, Failure> {
+    /// If the server goes silent, the request is sent once more. The first is left running, as the
+    /// model may only be thinking, and whichever answers first counts.
+    async fn watched_attempt(
+        &self,
+        request: &Request,
+        ticket: &Ticket,
+        permit: Permit,
+    ) -> Result<String, Failure> {
+        let (heartbeat, mut watch) = Heartbeat::new(request.deadline);
+        let second_attempt = async {
+            watch.stalled().await;
+            self.scheduler.set_aside(ticket);
+            let place = self.scheduler.place(request.importance);
+            let ticket = Ticket { place, prefix: None, ..ticket.clone() };
+            let permit = self.permit(&ticket, request).await.ok()?;
+            let (heartbeat, _keeps_it_wanted) = Heartbeat::new(request.deadline);
+            self.attempt(request.clone(), permit, heartbeat).await.ok()
+        };
+        let release_others = async {
+            tokio::time::sleep(LONGEST_WAIT_FOR_PREFIX).await;
+            self.scheduler.release_prefix(ticket);
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            outcome = self.attempt(request.clone(), permit, heartbeat) => outcome,
+            Some(text) = second_attempt, if !self.server_runs_models => Ok(text),
+            never = release_others => never,
+        }
+    }
+
+    async fn attempt(
+        &self,
+        request: Request,
+        permit: Permit,
+        heartbeat: Heartbeat,
+    ) -> Result<String, Failure> {
         // A blocking call cannot be aborted, but its program ends when this future is dropped.
-        let (cancel, _holder) = CancelHandle::new();
+        let (cancel, _cancels_on_drop) = CancelHandle::new();
         let sender = self.sender.clone();
         permit.count_request();
-        let call = tokio::task::spawn_blocking(move || sender.send(&request, permit, &cancel));
+        let call =
+            tokio::task::spawn_blocking(move || sender.send(&request, permit, &heartbeat, &cancel));
         call.await.unwrap_or_else(|error| {
             Err(Failure::new(FailureKind::Rejected, "the request failed")
                 .quoting(&error.to_string()))
@@ -220,34 +283,45 @@ impl Sender {
         &self,
         request: &Request,
         permit: Permit,
+        heartbeat: &Heartbeat,
         cancel: &CancelHandle,
     ) -> Result<String, Failure> {
-        let on_first_token = || permit.prefix_is_cached();
-        let max_output_tokens = self.max_output_tokens;
-        let effort = self.effort.unwrap_or(request.role.usual_effort());
-        let call =
-            Call { request, max_output_tokens, effort, on_first_token: &on_first_token, cancel };
-        let reply = self.provider.send(&call);
-        let spent = reply.as_ref().map(|reply| self.bill(request, reply)).unwrap_or_default();
+        let reply = self.provider.send(&Call {
+            request,
+            max_output_tokens: self.max_output_tokens,
+            effort: self.effort.unwrap_or(request.role.usual_effort()),
+            effort_is_set: self.effort.is_some(),
+            heartbeat,
+            on_first_token: &|| permit.prefix_is_cached(),
+            cancel,
+        });
+        let (spent, counted_cost) =
+            reply.as_ref().map(|reply| self.bill(request, reply)).unwrap_or_default();
         let text =
             reply.and_then(|reply| reply.text).map_err(|failure| self.redactor.clean(failure));
-        permit.finish(spent, text.as_ref().err());
+        if text.is_ok() {
+            permit.prefix_is_cached();
+        }
+        permit.finish(spent, counted_cost, text.as_ref().err());
         text
     }
 
-    fn bill(&self, request: &Request, reply: &ProviderReply) -> Usage {
+    /// What was spent, and what `max_cost` counts for it.
+    fn bill(&self, request: &Request, reply: &ProviderReply) -> (Usage, f64) {
         let mut tokens = reply.tokens;
         if tokens.input == 0 && tokens.output == 0 {
-            tokens.input = request.estimated_tokens() as u64;
-            tokens.output = reply.text.as_deref().map_or(0, estimate_tokens) as u64;
+            let family = ModelFamily::of(&request.model);
+            tokens.input = family.estimate_tokens(request.prompt_bytes());
+            tokens.output = family.estimate_tokens(reply.text.as_deref().map_or(0, str::len));
         }
-        Usage {
+        let spent = Usage {
             requests: 0,
             input_tokens: tokens.input,
             cached_tokens: tokens.cache_read,
             output_tokens: tokens.output,
             cost_usd: self.prices.cost(&request.model, &tokens),
-        }
+        };
+        (spent, self.prices.counted_cost(&request.model, &tokens).unwrap_or(0.0))
     }
 }
 

@@ -160,10 +160,42 @@ fn requests_that_turn_out_cheap_make_room_for_more() {
 }
 
 #[test]
+fn a_model_with_no_price_that_a_repository_names_is_held_to_the_limit_as_estimated() {
+    let named = |max_cost| Settings {
+        repository_models: ["first".to_owned()].into(),
+        max_cost,
+        ..Settings::default()
+    };
+    let estimate =
+        Rig::new(named(1.0), |_| fine()).client.estimate("first", request(1).prompt_bytes());
+    let rig = Rig::new(named(estimate.cost_usd.unwrap() * 2.5), |_| fine());
+    let mut outcomes = rig.ask(many(3));
+    assert_eq!(kinds(&outcomes), [None, None, Some(OverBudget)]);
+    assert!(outcomes.remove(2).unwrap_err().hint.unwrap().contains("input_price"));
+    assert_eq!(rig.client.usage().cost_usd, None);
+}
+
+#[test]
+fn the_limit_on_requests_is_only_for_models_with_no_price() {
+    let limited = |settings| Rig::new(Settings { max_requests: Some(2), ..settings }, |_| fine());
+    assert_eq!(kinds(&limited(jobs(16)).ask(many(3))), [None, None, Some(OverBudget)]);
+    assert_eq!(kinds(&limited(budget(5.0)).ask(many(3))), [None; 3]);
+}
+
+#[test]
+fn a_rate_limit_is_waited_out_for_as_long_as_it_lets_something_through() {
+    let (seen, retry_after) = (AtomicUsize::new(0), Some(Duration::from_millis(1)));
+    let rig = Rig::new(jobs(16), move |_| match seen.fetch_add(1, Ordering::SeqCst) % 3 {
+        0 => fine(),
+        _ => Err(Failure { retry_after, ..Failure::new(RateLimited, "wait") }),
+    });
+    assert_eq!((kinds(&rig.ask(many(40))), rig.count()), (vec![None; 40], 118));
+}
+
+#[test]
 fn an_unreadable_answer_gets_one_retry_with_the_complaint() {
-    let rig = Rig::new(jobs(16), |call| match call.request.tail.contains("missing field `note`") {
-        true => fine(),
-        false => says("{}"),
+    let rig = Rig::new(jobs(16), |call| {
+        if call.request.tail.contains("missing field `note`") { fine() } else { says("{}") }
     });
     assert!(rig.ask(many(16)).into_iter().all(|answer| answer.unwrap().value.note == "fine"));
 
@@ -180,7 +212,7 @@ fn a_model_that_only_writes_prose_is_given_up_on() {
 
 #[test]
 fn what_cannot_succeed_is_sent_once() {
-    for kind in [Overflow, CutOff, Refused, Rejected, UnknownModel, BadKey, NoCredit] {
+    for kind in [Overflow, CutOff, Refused, Rejected, UnknownModel, QuotaUsedUp, BadKey, NoCredit] {
         let rig = Rig::new(jobs(16), move |_| fails(kind));
         assert_eq!((kinds(&rig.ask(many(1))), rig.count()), (vec![Some(kind)], 1));
     }
@@ -240,9 +272,14 @@ fn one_request_that_the_server_chokes_on_does_not_fail_the_rest() {
 
 #[test]
 fn the_fallback_takes_over_from_a_failing_model_but_not_from_a_bad_key() {
-    for (kind, model) in
-        [(Unavailable, Some("second")), (UnknownModel, Some("second")), (BadKey, None)]
-    {
+    for (kind, model) in [
+        (Unavailable, Some("second")),
+        (UnknownModel, Some("second")),
+        (QuotaUsedUp, Some("second")),
+        (Refused, Some("second")),
+        (BadKey, None),
+        (NoCredit, None),
+    ] {
         let settings = Settings { fallback_model: Some("second".to_owned()), ..jobs(4) };
         let rig =
             Rig::new(

@@ -1,126 +1,137 @@
-//! Anthropic's Messages API. It is streamed, because the first token says that the prefix is cached.
-
-use std::io::BufRead;
+//! Anthropic's Messages API.
 
 use serde_json::{Value, json};
 
-use super::{base_url, required_key};
+use super::required_key;
 use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::Result;
-use crate::model::http::Endpoint;
-use crate::model::provider::{Call, Connection, Provider, ProviderReply, items, text};
+use crate::model::http::{
+    Constraint, Dialect, Endpoint, HttpProvider, KeyHeader, PromptParts, Received, RequestForm,
+    path_segment,
+};
+use crate::model::provider::{Call, Connection, items, text};
 use crate::model::usage::{Tokens, count};
 use crate::model::{Failure, FailureKind, keys};
 
 pub const MODELS: [&str; 2] = ["claude-sonnet-5-6", "claude-opus-5-6"];
 /// Later versions change nothing that is used here, and every gateway knows this one.
 const VERSION: &str = "2023-06-01";
+/// Vertex takes the version in the body. This is the one that Anthropic's SDK sends there.
+const VERTEX_VERSION: &str = "2026-10-21";
 const WORKSPACE: &str = "ANTHROPIC_WORKSPACE_ID";
 
 pub fn connect(settings: &Settings, env: &Environment) -> Result<Connection> {
     let key = required_key("anthropic", keys::ANTHROPIC, settings, env)?;
-    let url = base_url(settings, env, "ANTHROPIC_BASE_URL", "https://api.anthropic.com");
-    let mut endpoint = Endpoint::new(url, env)?.without_suffix("/v1");
-    endpoint = endpoint.header("anthropic-version", VERSION, "the API version")?;
-    endpoint = match key.source {
-        "ANTHROPIC_AUTH_TOKEN" => endpoint.bearer(Some(&key))?,
-        _ => endpoint.key("x-api-key", &key)?,
+    let header = match key.source {
+        "ANTHROPIC_AUTH_TOKEN" => KeyHeader::Bearer,
+        _ => KeyHeader::Named("x-api-key"),
     };
+    let mut endpoint =
+        Endpoint::of_vendor(settings, env, "ANTHROPIC_BASE_URL", "https://api.anthropic.com")?
+            .with_key(header, Some(key))?;
     if let Some(workspace) = env.var(WORKSPACE) {
         endpoint = endpoint.header("anthropic-workspace-id", workspace, WORKSPACE)?;
     }
-    let host = endpoint.host.clone();
-    Ok(Connection::hosted(Anthropic { endpoint }, "anthropic", host, MODELS))
+    Messages::Anthropic.connection(endpoint, "anthropic", MODELS)
 }
 
-struct Anthropic {
-    endpoint: Endpoint,
+/// The dialect, by who serves it.
+pub enum Messages {
+    Anthropic,
+    Bedrock,
+    /// With the path under which the project's models are.
+    Vertex(String),
 }
 
-impl Provider for Anthropic {
-    fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
-        let mut response =
-            self.endpoint.post("/v1/messages", &body(call), call).map_err(explain)?;
-        let start = response.fill_buf().map_err(|error| self.endpoint.broken(error))?;
-        let message = if start.trim_ascii_start().starts_with(b"{") {
-            // Some gateways answer in one piece whatever is asked.
-            let whole = self.endpoint.without_error(self.endpoint.json(response)?, call)?;
-            (call.on_first_token)();
-            Message::whole(&whole)
-        } else {
-            self.read_stream(response, call)?
+impl Messages {
+    pub fn connection(
+        self,
+        endpoint: Endpoint,
+        name: &'static str,
+        models: [&str; 2],
+    ) -> Result<Connection> {
+        let mut endpoint = endpoint.without_suffix("/v1");
+        if !matches!(self, Self::Vertex(_)) {
+            endpoint = endpoint.header("anthropic-version", VERSION, "the API version")?;
+        }
+        let host = endpoint.host.clone();
+        Ok(Connection::hosted(HttpProvider::new(endpoint, self), name, host, models))
+    }
+}
+
+impl Dialect for Messages {
+    fn request(&self, call: &Call, form: RequestForm) -> (String, Value) {
+        let request = call.request;
+        let prompt = PromptParts::new(call, form, true);
+        let mark = (request.prefix_reused && form.marks_cache).then(cache_mark);
+        let mut body = json!({
+            "max_tokens": form.max_output_tokens,
+            "stream": form.streams,
+            "messages": [{"role": "user", "content": prompt.user_blocks("text", mark.clone())}],
+        });
+        if let Some(system) = prompt.system {
+            body["system"] = json!([{"type": "text", "text": system}]);
+            // A second mark costs nothing, and lets other chunks read the instructions.
+            if let Some((field, value)) = mark {
+                body["system"][0][field] = value;
+            }
+        }
+        if form.constraint == Constraint::Schema {
+            body["output_config"]["format"] =
+                json!({"type": "json_schema", "schema": request.schema});
+        }
+        if form.sends_effort && (call.effort_is_set || call.family().takes_effort()) {
+            body["output_config"]["effort"] = json!(call.effort);
+        }
+        let Self::Vertex(models) = self else {
+            body["model"] = json!(request.model);
+            return ("/v1/messages".to_owned(), body);
         };
-        Ok(message.into_reply())
+        body["anthropic_version"] = json!(VERTEX_VERSION);
+        let method = if form.streams { "streamRawPredict" } else { "rawPredict" };
+        (format!("{models}/{}:{method}", path_segment(&request.model)), body)
     }
 
-    fn check(&self, model: &str) -> Result<(), Failure> {
-        self.endpoint.look_up(&format!("/v1/models/{model}"), model).map(drop)
+    fn read(&self, event: &Value, received: &mut Received) {
+        received.add_usage(&event["message"]["usage"]);
+        received.add_usage(&event["usage"]);
+        received.has_begun |= text(event, "/type").starts_with("content_block");
+        let blocks =
+            items(event, "/content").iter().chain([&event["content_block"], &event["delta"]]);
+        received.text.extend(blocks.map(|block| text(block, "/text")));
+        if let Some(stop) = [event, &event["delta"]].iter().find(|it| it["stop_reason"].is_string())
+        {
+            received.ending = Some(ending(stop));
+        }
+        received.is_over = event["type"] == "message_stop";
+    }
+
+    fn tokens(&self, usage: &Value) -> Tokens {
+        tokens(usage)
+    }
+
+    fn model_page(&self, model: &str) -> Option<String> {
+        matches!(self, Self::Anthropic).then(|| format!("/v1/models/{}", path_segment(model)))
     }
 
     fn caches_after_first_token(&self, _model: &str) -> bool {
         true
     }
-}
 
-impl Anthropic {
-    fn read_stream(&self, stream: impl BufRead, call: &Call) -> Result<Message, Failure> {
-        let mut message = Message::default();
-        let mut first_token = Some(call.on_first_token);
-        for line in stream.lines() {
-            let line = line.map_err(|error| self.endpoint.broken(error))?;
-            let Some(data) = line.strip_prefix("data:").filter(|data| data.contains('{')) else {
-                continue;
-            };
-            let event = self.endpoint.without_error(self.endpoint.json(data.as_bytes())?, call)?;
-            match text(&event, "/type") {
-                "message_start" => message.add_usage(&event["message"]["usage"]),
-                "content_block_start" | "content_block_delta" => {
-                    first_token.take().inspect(|announce| announce());
-                    message.text += text(&event, "/content_block/text");
-                    message.text += text(&event, "/delta/text");
-                }
-                "message_delta" => {
-                    message.add_usage(&event["usage"]);
-                    message.stop = event["delta"].clone();
-                }
-                _ => {}
-            }
+    fn explain(&self, failure: Failure) -> Failure {
+        if failure.kind == FailureKind::Rejected && failure.message.contains("retention") {
+            let failure = Failure { kind: FailureKind::UnknownModel, ..failure };
+            return failure
+                .hint("set `top_model` to claude-opus-5-5, which needs no data retention");
         }
-        if message.stop.is_null() {
-            return Err(self.endpoint.broken(std::io::ErrorKind::UnexpectedEof.into()));
-        }
-        Ok(message)
+        failure
     }
 }
 
-fn body(call: &Call) -> Value {
-    let request = call.request;
-    let block = |text: &str| json!({"type": "text", "text": text});
-    let blocks = |text: &str| Vec::from_iter((!text.trim().is_empty()).then(|| block(text)));
-    let (mut system, mut content) = (blocks(&request.system), blocks(&request.shared));
-    if let Some(end_of_prefix) = content.last_mut().or(system.last_mut())
-        && request.prefix_reused
-    {
-        end_of_prefix["cache_control"] = json!({"type": "ephemeral"});
-    }
-    content.extend(blocks(&request.tail));
-    json!({
-        "model": request.model,
-        "max_tokens": call.max_output_tokens,
-        "stream": true,
-        "system": system,
-        "messages": [{"role": "user", "content": content}],
-        "output_config": {"format": {"type": "json_schema", "schema": request.schema}},
-    })
-}
-
-fn explain(failure: Failure) -> Failure {
-    if failure.kind == FailureKind::Rejected && failure.message.contains("retention") {
-        let failure = Failure { kind: FailureKind::UnknownModel, ..failure };
-        return failure.hint("set `top_model` to claude-opus-5-5, which needs no data retention");
-    }
-    failure
+/// The field that ends a prefix for Claude's cache, in any dialect.
+pub fn cache_mark() -> (&'static str, Value) {
+    ("cache_control", json!({"type": "ephemeral"}))
 }
 
 /// Anthropic counts cached tokens apart from the other input.
@@ -137,40 +148,15 @@ pub fn tokens(usage: &Value) -> Tokens {
     }
 }
 
-#[derive(Default)]
-struct Message {
-    text: String,
-    usage: serde_json::Map<String, Value>,
-    /// The object that holds `stop_reason` and `stop_details`.
-    stop: Value,
-}
-
-impl Message {
-    fn whole(reply: &Value) -> Self {
-        Self {
-            text: items(reply, "/content").iter().map(|block| text(block, "/text")).collect(),
-            usage: reply["usage"].as_object().cloned().unwrap_or_default(),
-            stop: reply.clone(),
+fn ending(stop: &Value) -> Result<(), Failure> {
+    match text(stop, "/stop_reason") {
+        "end_turn" | "stop_sequence" => Ok(()),
+        "max_tokens" | "model_context_window_exceeded" => Err(Failure::cut_off()),
+        "refusal" => Err(Failure::refused(text(stop, "/stop_details/category"))),
+        reason @ ("schema_enforcement_failed" | "pause_turn") => {
+            Err(Failure::new(FailureKind::Unavailable, "the model did not finish its answer")
+                .quoting(reason))
         }
-    }
-
-    /// Later counts replace earlier ones.
-    fn add_usage(&mut self, usage: &Value) {
-        let counts = usage.as_object().into_iter().flatten().filter(|(_, count)| count.is_number());
-        self.usage.extend(counts.map(|(name, count)| (name.clone(), count.clone())));
-    }
-
-    fn into_reply(self) -> ProviderReply {
-        let text = match text(&self.stop, "/stop_reason") {
-            "end_turn" | "stop_sequence" => Ok(self.text),
-            "max_tokens" | "model_context_window_exceeded" => Err(Failure::cut_off()),
-            "refusal" => Err(Failure::refused(text(&self.stop, "/stop_details/category"))),
-            reason @ ("schema_enforcement_failed" | "pause_turn") => {
-                Err(Failure::new(FailureKind::Unavailable, "the model did not finish its answer")
-                    .quoting(reason))
-            }
-            reason => Err(Failure::unknown_stop(reason)),
-        };
-        ProviderReply { text, tokens: tokens(&self.usage.into()) }
+        reason => Err(Failure::unknown_stop(reason)),
     }
 }

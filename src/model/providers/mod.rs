@@ -2,6 +2,7 @@
 
 pub mod anthropic;
 pub mod claude;
+pub mod clouds;
 pub mod codex;
 pub mod command;
 pub mod compatible;
@@ -15,15 +16,10 @@ use super::keys::Key;
 use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::http::{parse_url, same_origin};
 
-/// The `base_url` setting, else the vendor's own variable, else the vendor's address.
-fn base_url<'a>(
-    settings: &'a Settings,
-    env: &'a Environment,
-    variable: &str,
-    default: &'a str,
-) -> &'a str {
-    settings.base_url.as_deref().or_else(|| env.var(variable)).unwrap_or(default)
+fn same_server(one: &str, other: &str) -> bool {
+    parse_url(one).zip(parse_url(other)).is_some_and(|(one, other)| same_origin(&one, &other))
 }
 
 fn required_key(
@@ -35,11 +31,11 @@ fn required_key(
     Key::find(settings, env, variables).ok_or_else(|| {
         let names = variables.join(" or ");
         Error::new("missing_key", format!("the provider {provider} needs a key in {names}"))
-            .hint("export the key, choose another --provider, or use --no-model for the built-in checks alone")
+            .hint("export the key or set `api_key_command`, or set `provider` to another, or to `none` for the built-in checks alone")
     })
 }
 
 fn missing_model(reason: &str) -> Error {
     Error::new("missing_model", format!("no model is named, and {reason}"))
-        .hint("name one with --model, or `git config --global review.model NAME`")
+        .hint("name one with `git config --global review.model NAME`")
 }

@@ -1,12 +1,14 @@
 //! Ollama's own chat API, which unlike its OpenAI-style one can set the context window.
 
-use serde_json::{Deserializer, Value, json};
+use serde_json::{Value, json};
 
-use super::base_url;
+use super::compatible::messages;
 use crate::config::{ProviderName, Settings};
 use crate::environment::Environment;
 use crate::error::Result;
-use crate::model::http::Endpoint;
+use crate::model::http::{
+    Constraint, Dialect, Endpoint, HttpProvider, KeyHeader, PromptParts, Received, RequestForm,
+};
 use crate::model::keys::Key;
 use crate::model::provider::{Call, Connection, Provider, ProviderReply, items, text};
 use crate::model::usage::{Tokens, count};
@@ -37,14 +39,15 @@ fn may_probe(endpoint: &Endpoint, settings: &Settings) -> bool {
 }
 
 fn endpoint(settings: &Settings, env: &Environment) -> Result<Endpoint> {
-    let url = full_url(base_url(settings, env, "OLLAMA_HOST", ""));
-    let endpoint = Endpoint::new(&url, env)?
-        .within(settings.timeout)
+    let address = settings.base_url.as_deref().or_else(|| env.var("OLLAMA_HOST"));
+    // Under `auto`, nothing says that a key or a header was meant for the server at OLLAMA_HOST.
+    let is_chosen = settings.provider == ProviderName::Ollama || settings.base_url.is_some();
+    let anonymous = Settings { timeout: settings.timeout, ..Settings::default() };
+    let settings = if is_chosen { settings } else { &anonymous };
+    Endpoint::new(&full_url(address.unwrap_or_default()), settings, env)?
         .without_suffix("/v1")
-        .without_suffix("/api");
-    // Under `auto`, nothing says that the key was meant for the server at OLLAMA_HOST.
-    let meant = settings.provider == ProviderName::Ollama || settings.base_url.is_some();
-    endpoint.bearer(Key::find(settings, env, &[]).filter(|_| meant).as_ref())
+        .without_suffix("/api")
+        .with_key(KeyHeader::Bearer, Key::find(settings, env, &[]))
 }
 
 /// `OLLAMA_HOST` may lack the scheme, the host or the port.
@@ -74,7 +77,8 @@ fn connection(
         .unwrap_or_else(|| trained().map_or(USUAL_WINDOW, |window| window.min(USUAL_WINDOW)));
     let (local, host) = (endpoint.loopback, endpoint.host.clone());
     let slots = env.var("OLLAMA_NUM_PARALLEL").and_then(|slots| slots.parse().ok()).or(Some(1));
-    let provider = Ollama { endpoint, context_window, tags: tags.clone() };
+    let server = HttpProvider::new(endpoint, Chat { context_window });
+    let provider = Ollama { server, context_window, tags: tags.clone() };
     Connection {
         local,
         context_window,
@@ -117,9 +121,54 @@ fn trained_window(endpoint: &Endpoint, entry: &Value) -> Option<usize> {
     usize::try_from(window).ok().filter(|&window| window > 0)
 }
 
-struct Ollama {
-    endpoint: Endpoint,
+struct Chat {
     /// The same in every request, since a change reloads the model.
+    context_window: usize,
+}
+
+impl Dialect for Chat {
+    fn request(&self, call: &Call, form: RequestForm) -> (String, Value) {
+        let prompt = PromptParts::new(call, form, false);
+        let mut body = json!({
+            "model": call.request.model,
+            "messages": messages(&prompt, prompt.user_text().into()),
+            "stream": form.streams,
+            // Without these, a prompt that is too long is shortened in silence.
+            "truncate": false,
+            "shift": false,
+            "options": {"num_ctx": self.context_window, "num_predict": form.max_output_tokens},
+        });
+        match form.constraint {
+            Constraint::Schema => body["format"] = json!(call.request.schema),
+            Constraint::AnyJson => body["format"] = json!("json"),
+            Constraint::Nothing => {}
+        }
+        if form.sends_effort && call.effort_is_set {
+            body["think"] = json!(call.effort);
+        }
+        ("/api/chat".to_owned(), body)
+    }
+
+    fn read(&self, event: &Value, received: &mut Received) {
+        received.text += text(event, "/message/content");
+        if event["done"] == true {
+            received.add_usage(event);
+            received.ending = Some(match text(event, "/done_reason") {
+                "stop" | "" => Ok(()),
+                "length" => Err(Failure::cut_off()),
+                reason => Err(Failure::unknown_stop(reason)),
+            });
+        }
+    }
+
+    fn tokens(&self, usage: &Value) -> Tokens {
+        let (input, output) = (count(usage, "/prompt_eval_count"), count(usage, "/eval_count"));
+        Tokens { input, output, ..Tokens::default() }
+    }
+}
+
+struct Ollama {
+    server: HttpProvider<Chat>,
     context_window: usize,
     tags: Value,
 }
@@ -128,39 +177,26 @@ impl Provider for Ollama {
     fn send(&self, call: &Call) -> Result<ProviderReply, Failure> {
         let request = call.request;
         self.refuse_cloud(&request.model)?;
-        let prompt = call.prompt_with_outline();
-        let body = json!({
-            "model": request.model,
-            "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": prompt}],
-            "format": request.schema,
-            "stream": false,
-            // Without these, a prompt that is too long is shortened in silence.
-            "truncate": false,
-            "shift": false,
-            "options": {"num_ctx": self.context_window, "num_predict": call.max_output_tokens},
-        });
-        let (content, last) =
-            self.chat(&body, call).map_err(|failure| advise(failure, &request.model))?;
-        let input = count(&last, "/prompt_eval_count");
-        let text = match text(&last, "/done_reason") {
-            _ if was_truncated(input, self.context_window, &[&request.system, &prompt]) => {
-                Err(Failure::overflow())
-            }
-            "length" => Err(Failure::cut_off()),
-            "stop" => Ok(content),
-            "" if last["done"] == true => Ok(content),
-            reason => Err(Failure::unknown_stop(reason)),
-        };
-        Ok(ProviderReply {
-            text,
-            tokens: Tokens { input, output: count(&last, "/eval_count"), ..Tokens::default() },
-        })
+        let mut reply =
+            self.server.send(call).map_err(|failure| advise(failure, &request.model))?;
+        let prompt = [&*request.system, &request.shared, &request.tail];
+        if was_truncated(reply.tokens.input, self.context_window, &prompt) {
+            reply.text = Err(Failure::overflow());
+        }
+        Ok(reply)
+    }
+
+    fn key_source(&self) -> Option<&'static str> {
+        self.server.key_source()
     }
 
     fn check(&self, model: &str) -> Result<(), Failure> {
         self.refuse_cloud(model)?;
-        let tags =
-            self.endpoint.look_up("/api/tags", model).map_err(|failure| advise(failure, model))?;
+        let tags = self
+            .server
+            .endpoint
+            .look_up("/api/tags", model)
+            .map_err(|failure| advise(failure, model))?;
         let missing = || advise(Failure::new(FailureKind::UnknownModel, ""), model);
         installed(&tags, model).map(drop).ok_or_else(missing)
     }
@@ -177,25 +213,13 @@ impl Ollama {
         Err(Failure::new(FailureKind::UnknownModel, message)
             .hint("name a model that runs on the server, or set `base_url` to the cloud itself"))
     }
-
-    /// The text and the last object; a proxy may stream even when told not to.
-    fn chat(&self, body: &Value, call: &Call) -> Result<(String, Value), Failure> {
-        let response = self.endpoint.post("/api/chat", body, call)?;
-        let (mut content, mut last) = (String::new(), Value::Null);
-        for part in Deserializer::from_reader(response).into_iter() {
-            let part = part.map_err(|error| self.endpoint.unparsed(error))?;
-            last = self.endpoint.without_error(part, call)?;
-            content += text(&last, "/message/content");
-        }
-        Ok((content, last))
-    }
 }
 
 fn advise(failure: Failure, model: &str) -> Failure {
     match failure.kind {
         FailureKind::UnknownModel => {
             Failure::new(failure.kind, format!("Ollama does not have the model `{model}`"))
-                .hint(format!("run `ollama pull {model}`, or name another with --model"))
+                .hint(format!("run `ollama pull {model}`, or set `model` to another"))
         }
         FailureKind::Unreachable => {
             failure.hint("start Ollama with `ollama serve`, or correct OLLAMA_HOST")

@@ -1,1 +1,0 @@
-//! Model servers as companies have them.
