@@ -49,6 +49,7 @@ impl Client {
             max_cost: settings.max_cost,
             max_requests: settings.max_requests,
             jobs: settings.jobs,
+            effort: settings.effort,
             ..Settings::default()
         };
         let programs = [("codex", codex::find(env)), ("gemini", gemini_program::find(env))];

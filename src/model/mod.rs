@@ -62,8 +62,6 @@ pub struct Info {
     pub provider: String,
     /// Who gets the code, for people to read.
     pub host: String,
-    /// The variable or setting that holds the key, if one is sent.
-    pub key_source: Option<&'static str>,
     pub model: String,
     pub top_model: String,
     pub fallback_model: Option<String>,
@@ -120,9 +118,4 @@ pub struct Answer<T> {
     pub value: T,
     /// The model that answered: the requested one, or the fallback.
     pub model: String,
-}
-
-/// Errs high: code runs at three to four bytes a token, and other scripts at about three.
-pub fn estimate_tokens(text: &str) -> usize {
-    text.len().div_ceil(3)
 }

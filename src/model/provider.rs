@@ -24,11 +24,6 @@ pub trait Provider: Send + Sync {
     fn caches_after_first_token(&self, _model: &str) -> bool {
         false
     }
-
-    /// The variable or setting that holds the key, if one is sent.
-    fn key_source(&self) -> Option<&'static str> {
-        None
-    }
 }
 
 /// One attempt at a request.

@@ -58,6 +58,8 @@ struct State {
     /// The dollars of finished requests, as `max_cost` counts them.
     counted_cost: f64,
     unpriced_requests: u64,
+    /// Why no more is sent. Unlike `stop`, it lets running requests finish.
+    closed: Option<Failure>,
 }
 
 pub struct Scheduler {
@@ -130,6 +132,11 @@ impl Scheduler {
         }
     }
 
+    pub fn close(self: &Arc<Self>, cause: Failure) {
+        self.state().closed = Some(cause);
+        self.dispatch();
+    }
+
     /// Frees the slot of a request that has stalled.
     pub fn set_aside(&self, ticket: &Ticket) {
         let State { running, stalled, .. } = &mut *self.state();
@@ -156,7 +163,7 @@ impl Scheduler {
     /// Takes from the queue, most important first, those that can go and those that never will.
     fn decide(&self, state: &mut State) -> Vec<(Waiter, Result<(), Denied>)> {
         let State { queue, running, stalled, breakers, prefixes, unpriced_requests, .. } = state;
-        let mut refusal = self.stop.borrow().clone();
+        let mut refusal = self.stop.borrow().clone().or(state.closed.clone());
         let in_flight: f64 = running.iter().chain(&*stalled).map(|ticket| ticket.cost).sum();
         let mut committed = state.counted_cost + in_flight;
         let mut decisions = Vec::new();

@@ -35,6 +35,19 @@ pub(super) struct Tokens {
     pub cost_usd: Option<f64>,
 }
 
+impl Tokens {
+    /// Requests are counted apart, as they are sent.
+    pub fn usage(self, cost_usd: Option<f64>) -> Usage {
+        Usage {
+            requests: 0,
+            input_tokens: self.input,
+            cached_tokens: self.cache_read,
+            output_tokens: self.output,
+            cost_usd,
+        }
+    }
+}
+
 /// A count in a provider's reply, by JSON pointer; zero if it is missing.
 pub(super) fn count(reply: &serde_json::Value, pointer: &str) -> u64 {
     reply.pointer(pointer).and_then(serde_json::Value::as_u64).unwrap_or(0).min(u32::MAX.into())

@@ -59,10 +59,15 @@ impl Session<'_> {
         client: &Client,
         request: Request,
     ) -> Result<Answer<T>, Failure> {
-        if !self.progress.wants_more_requests() {
-            return Err(Failure::new(FailureKind::Deadline, "a newer review took over"));
-        }
+        let stop_if_replaced = || {
+            if !self.progress.wants_more_requests() {
+                client
+                    .send_no_more(Failure::new(FailureKind::Deadline, "a newer review took over"));
+            }
+        };
+        stop_if_replaced();
         let answer = client.ask(request).await;
+        stop_if_replaced();
         self.progress.event(Event::Spent(self.usage()));
         answer
     }

@@ -55,7 +55,6 @@ impl Client {
         let info = Info {
             provider: connection.name.to_owned(),
             host: connection.host,
-            key_source: connection.provider.key_source(),
             top_model: top_model.unwrap_or_else(|| model.clone()),
             model,
             fallback_model: settings.fallback_model.clone(),
@@ -87,28 +86,22 @@ impl Client {
         usage
     }
 
-    /// One request with a prompt of this size, as `max_cost` counts it before it is sent.
-    pub fn estimate(&self, model: &str, prompt_bytes: usize) -> Usage {
-        let usage = Usage {
-            requests: 1,
-            input_tokens: ModelFamily::of(model).estimate_tokens(prompt_bytes),
-            output_tokens: EXPECTED_OUTPUT_TOKENS.min(self.info.max_output_tokens) as u64,
-            ..Usage::default()
-        };
-        Usage { cost_usd: self.estimate_cost(model, &usage), ..usage }
-    }
-
-    /// What `max_cost` would count for this usage; `None` where it counts nothing.
-    pub fn estimate_cost(&self, model: &str, usage: &Usage) -> Option<f64> {
-        // Prices depend on the length of each prompt, so an average request is priced.
-        let requests = usage.requests.max(1);
-        let average = Tokens {
-            input: usage.input_tokens / requests,
-            cache_read: usage.cached_tokens / requests,
-            output: usage.output_tokens / requests,
+    /// What one request is expected to take, if `cached_bytes` of its prompt are in the provider's
+    /// cache. The cost is what `max_cost` counts, and `None` where that counts nothing.
+    pub fn estimate(&self, model: &str, prompt_bytes: usize, cached_bytes: usize) -> Usage {
+        let family = ModelFamily::of(model);
+        let tokens = Tokens {
+            input: family.estimate_tokens(prompt_bytes),
+            cache_read: family.estimate_tokens(cached_bytes),
+            output: EXPECTED_OUTPUT_TOKENS.min(self.info.max_output_tokens) as u64,
             ..Tokens::default()
         };
-        Some(self.sender.prices.counted_cost(model, &average)? * requests as f64)
+        Usage { requests: 1, ..tokens.usage(self.sender.prices.counted_cost(model, &tokens)) }
+    }
+
+    /// Fails every request that is waiting, or is made later. Those in flight finish.
+    pub fn send_no_more(&self, cause: Failure) {
+        self.scheduler.close(cause);
     }
 
     /// Whether the provider answers and takes the key. It blocks, and spends nothing.
@@ -193,7 +186,7 @@ impl Client {
         Ticket {
             place,
             model: model.clone(),
-            cost: self.estimate(model, request.prompt_bytes()).cost_usd.unwrap_or(0.0),
+            cost: self.estimate(model, request.prompt_bytes(), 0).cost_usd.unwrap_or(0.0),
             has_known_price: self.sender.prices.cost(model, &Tokens::default()).is_some(),
             // These providers keep a cache for each schema.
             prefix: worth_waiting
@@ -314,13 +307,7 @@ impl Sender {
             tokens.input = family.estimate_tokens(request.prompt_bytes());
             tokens.output = family.estimate_tokens(reply.text.as_deref().map_or(0, str::len));
         }
-        let spent = Usage {
-            requests: 0,
-            input_tokens: tokens.input,
-            cached_tokens: tokens.cache_read,
-            output_tokens: tokens.output,
-            cost_usd: self.prices.cost(&request.model, &tokens),
-        };
+        let spent = tokens.usage(self.prices.cost(&request.model, &tokens));
         (spent, self.prices.counted_cost(&request.model, &tokens).unwrap_or(0.0))
     }
 }

@@ -167,7 +167,7 @@ fn a_model_with_no_price_that_a_repository_names_is_held_to_the_limit_as_estimat
         ..Settings::default()
     };
     let estimate =
-        Rig::new(named(1.0), |_| fine()).client.estimate("first", request(1).prompt_bytes());
+        Rig::new(named(1.0), |_| fine()).client.estimate("first", request(1).prompt_bytes(), 0);
     let rig = Rig::new(named(estimate.cost_usd.unwrap() * 2.5), |_| fine());
     let mut outcomes = rig.ask(many(3));
     assert_eq!(kinds(&outcomes), [None, None, Some(OverBudget)]);
@@ -230,6 +230,24 @@ fn a_bad_key_ends_waiting_and_running_requests_alike() {
     assert_eq!(kinds(&rig.ask([9, 8, 7, 6].map(request))), [Some(BadKey); 4]);
     assert_eq!(kinds(&rig.ask(many(1))), [Some(BadKey)]);
     assert_eq!(rig.client.usage().requests, 2);
+}
+
+#[test]
+fn a_client_that_is_told_to_send_no_more_lets_only_the_running_request_finish() {
+    let ((open, wait), (started, has_started)) = (gate(), mpsc::channel());
+    let rig = Rig::new(jobs(1), move |_| {
+        started.send(()).unwrap();
+        wait();
+        fine()
+    });
+    std::thread::scope(|scope| {
+        let asking = scope.spawn(|| kinds(&rig.ask(many(3))));
+        has_started.recv().unwrap();
+        rig.client.send_no_more(Failure::deadline());
+        drop(open);
+        assert_eq!(asking.join().unwrap(), [None, Some(Deadline), Some(Deadline)]);
+    });
+    assert_eq!((kinds(&rig.ask(many(1))), rig.count()), (vec![Some(Deadline)], 1));
 }
 
 #[test]

@@ -128,10 +128,6 @@ impl Endpoint {
         Ok(Self { key: key.map(|key| (header, key)), ..self })
     }
 
-    pub fn key_source(&self) -> Option<&'static str> {
-        self.key.as_ref().map(|(_, key)| key.source)
-    }
-
     /// Runs the key's command, if there is one.
     pub fn check_key(&self) -> Result<(), Failure> {
         self.key.iter().try_for_each(|(_, key)| key.value(None).map(drop))
@@ -180,7 +176,7 @@ impl Endpoint {
     }
 
     pub fn rejected(&self, status: u16, body: &Value, model: &str) -> ServerFailure {
-        let key_source = self.key_source();
+        let key_source = self.key.as_ref().map(|(_, key)| key.source);
         let mut failure = Rejection { status, body, model, host: &self.host, key_source }.failure();
         if let Some((_, key)) = &self.key {
             failure = key.hidden_in(failure);

@@ -201,10 +201,6 @@ impl<D: Dialect> Provider for HttpProvider<D> {
         self.dialect.caches_after_first_token(model)
             && !self.forms().get(model).is_some_and(hopeless)
     }
-
-    fn key_source(&self) -> Option<&'static str> {
-        self.endpoint.key_source()
-    }
 }
 
 /// Errors also arrive under status 200. Only the error is taken, as the rest may echo the prompt.

@@ -186,10 +186,6 @@ impl Provider for Ollama {
         Ok(reply)
     }
 
-    fn key_source(&self) -> Option<&'static str> {
-        self.server.key_source()
-    }
-
     fn check(&self, model: &str) -> Result<(), Failure> {
         self.refuse_cloud(model)?;
         let tags = self

@@ -8,15 +8,13 @@ use super::conversation::lookup_rounds;
 use super::{PartReview, Wave, WaveResults, paths_of, roster, tally};
 use crate::change::Edit;
 use crate::error::Notice;
-use crate::model::{Failure, Usage, estimate_tokens};
+use crate::model::{Failure, Usage};
 use crate::review::cache::reviews::{self, ReviewerKeys};
 use crate::review::session::rounds_left;
 use crate::review::{Outcome, ReviewerStatus, Session, Subject};
 
 /// The code of the notice that files with no change are reviewed.
 pub const WHOLE_FOLDER: &str = "whole_folder";
-/// A reviewer's thinking and a short answer.
-const OUTPUT_TOKENS: u64 = 2_000;
 /// When the money does not reach, reviewers get this share. The rest is for validators.
 const REVIEWERS_SHARE: f64 = 0.8;
 /// A change with more files is announced with its cost.
@@ -41,18 +39,11 @@ impl Estimate {
         let mut total = Usage::default();
         let with_usage = |conversation: Conversation| {
             let request = conversation.request(subject, wave);
-            let prefix =
-                (estimate_tokens(&request.system) + estimate_tokens(&request.shared)) as u64;
+            let prefix = request.system.len() + request.shared.len();
             let is_first = prompts.insert(Rc::as_ptr(&conversation.prompt));
-            let mut usage = Usage {
-                requests: 1,
-                input_tokens: prefix + estimate_tokens(&request.tail) as u64,
-                cached_tokens: if is_first { 0 } else { prefix },
-                output_tokens: OUTPUT_TOKENS,
-                cost_usd: None,
-            };
-            usage.cost_usd =
-                conversation.first_reviewer(wave).client.estimate_cost(&request.model, &usage);
+            let cached = if is_first { 0 } else { prefix };
+            let client = conversation.first_reviewer(wave).client;
+            let usage = client.estimate(&request.model, prefix + request.tail.len(), cached);
             total += usage;
             (conversation, usage)
         };
