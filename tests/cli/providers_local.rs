@@ -56,6 +56,24 @@ fn auto_finds_ollama_and_sends_one_request_that_may_not_be_truncated() {
 }
 
 #[test]
+fn ollamas_stream_is_one_object_a_line() {
+    let server = Server::start(|_, out| {
+        let (start, end) = CLEAN.split_at(9);
+        let lines = [
+            json!({"message": {"thinking": "Hm."}, "done": false}),
+            json!({"message": {"content": start}, "done": false}),
+            json!({"message": {"content": end}, "done": true, "prompt_eval_count": 3000, "eval_count": 20}),
+        ];
+        out.whole(
+            200,
+            "content-type: application/x-ndjson",
+            &lines.map(|it| it.to_string()).join("\n"),
+        );
+    });
+    assert_eq!(spent(&ollama("ollama", &server).review(&[], 0)), [3000, 0, 20, 0]);
+}
+
+#[test]
 fn ollama_endings_under_status_200_are_no_approval() {
     for (reply, says) in [
         (chat("length", 2000), "cut off"),

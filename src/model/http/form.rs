@@ -50,8 +50,9 @@ const CONCESSIONS: &[(&str, Concession)] = &[
         form.has_system_role = false;
     }),
 ];
+/// LiteLLM turns a schema into a forced tool for a Claude that it does not know, which refuses that.
 const SCHEMA_WORDS: &str = "response.?format|schema|json.?(mode|object)|output_config|grammar|\
-    structured.?output|text\\.format|mime.?type|requested parameters";
+    structured.?output|text\\.format|mime.?type|tool_choice|requested parameters";
 const LIMIT_WORDS: &str = "max.?(completion.?|output.?|new.?)?tokens|(maximum|output) tokens";
 /// Below this, a number in a complaint is a status code or a position, and no output limit.
 const LOWEST_LIMIT: usize = 1_000;

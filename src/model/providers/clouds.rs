@@ -23,8 +23,7 @@ pub fn bedrock(settings: &Settings, env: &Environment) -> Result<Connection> {
             format!("https://bedrock-runtime.{region}.amazonaws.com/anthropic")
         }
     };
-    let endpoint =
-        Endpoint::new(&url, settings, env)?.with_key(KeyHeader::Named("x-api-key"), Some(key))?;
+    let endpoint = Endpoint::new(&url, settings, env)?.with_key(KeyHeader::Bearer, Some(key))?;
     Messages::Bedrock.connection(endpoint, "bedrock", BEDROCK_MODELS)
 }
 

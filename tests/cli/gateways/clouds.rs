@@ -12,8 +12,8 @@ fn bedrock_takes_an_api_key_and_a_profiles_name() {
     assert_eq!(spent(&repo_with("bedrock", &vars).review(&[], 0)), [900, 600, 50, 600 + 60 + 500]);
     let post = server.only_post();
     assert_eq!(
-        (&*post.path, &*post.headers["x-api-key"]),
-        ("/anthropic/v1/messages", "for-bedrock")
+        (&*post.path, &*post.headers["authorization"]),
+        ("/anthropic/v1/messages", "Bearer for-bedrock")
     );
     assert!(post.headers.contains_key("anthropic-version"));
     assert_eq!(post.body["model"], "global.anthropic.claude-sonnet-5-6");

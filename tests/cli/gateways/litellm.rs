@@ -103,6 +103,8 @@ fn a_review_goes_through_litellm_in_each_dialect() {
         repo.set_var("GIT_REVIEW_TOP_MODEL", dialect.1);
         repo.commit(&[("values.py", &lines(80, "value"))]);
         repo.run(&["doctor"]).exits(0);
+        let printed = incomplete(&repo, &["--model", "absent"]);
+        assert!(printed.contains("does not know the model `absent`"), "{dialect:?}: {printed}");
         let earlier = vendor.posts().len();
         let report = repo.review(&[], 1);
         assert_eq!(
@@ -118,7 +120,5 @@ fn a_review_goes_through_litellm_in_each_dialect() {
         );
         let first = posts[0].body.to_string();
         assert!(first.contains(reaches_vendor), "{dialect:?}: {first}");
-        let printed = incomplete(&repo, &["--model", "absent"]);
-        assert!(printed.contains("does not know the model `absent`"), "{dialect:?}: {printed}");
     }
 }

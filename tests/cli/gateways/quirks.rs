@@ -44,6 +44,7 @@ fn a_schema_that_the_server_refuses_is_described_in_the_prompt() {
     let [anthropic, openai, gemini, chat] = DIALECTS;
     for (dialect, field, complaint, tries) in [
         (chat, "json_schema", "This response_format type is unavailable.", 1),
+        (chat, "json_schema", "tool_choice: this model cannot be forced to use a tool", 1),
         (chat, "response_format", "Unknown field: response_format", 2),
         (anthropic, "output_config", "output_config: Extra inputs are not permitted", 2),
         (openai, "json_schema", "'text.format' of type 'json_schema' is not supported.", 1),
