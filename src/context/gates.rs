@@ -3,7 +3,7 @@
 use globset::{GlobBuilder, GlobSet};
 
 use super::conventions::{Conventions, is_beneath};
-use super::markdown::{self, Kind, Line, after_label};
+use super::markdown::{self, BlockKind, Line, after_label};
 use crate::change::folder_of;
 use crate::error::Notice;
 
@@ -43,14 +43,14 @@ pub fn matching(conventions: &Conventions, paths: &[&str]) -> (Vec<Gate>, Vec<No
 }
 
 fn opening<'a>(line: &Line<'a>) -> Option<&'a str> {
-    after_label(line.text, "submit gate").filter(|_| line.kind != Kind::Inert)
+    after_label(line.text, "submit gate").filter(|_| line.kind != BlockKind::Inert)
 }
 
 fn scope_label<'a>(line: &Line<'a>) -> Option<&'a str> {
     let is_bare = line.text.eq_ignore_ascii_case("applies to");
     after_label(line.text, "applies to")
         .or(is_bare.then_some(""))
-        .filter(|_| line.kind != Kind::Inert)
+        .filter(|_| line.kind != BlockKind::Inert)
 }
 
 /// A gate as its file states it.
@@ -109,7 +109,7 @@ fn take_entries<'a>(rest: &mut &[Line<'a>]) -> Result<Vec<&'a str>, &'static str
     let beside = rest.split_off_first().and_then(scope_label);
     let beside = beside.ok_or("`Applies to:` and a list of paths must follow it")?;
     let is_listed = |line: &Line| {
-        is_blank(line) || (matches!(line.kind, Kind::Item { .. }) && opening(line).is_none())
+        is_blank(line) || (matches!(line.kind, BlockKind::Item { .. }) && opening(line).is_none())
     };
     let listed = take_while(rest, is_listed).iter().map(|line| line.text);
     let entries: Vec<&str> = std::iter::once(beside).chain(listed).flat_map(paths_in).collect();
@@ -134,11 +134,11 @@ fn take_while<'a, 'b>(rest: &mut &'b [Line<'a>], wanted: impl Fn(&Line) -> bool)
 }
 
 fn is_blank(line: &Line) -> bool {
-    line.kind == Kind::Blank
+    line.kind == BlockKind::Blank
 }
 
 fn is_prose(line: &Line) -> bool {
-    line.kind == Kind::Text && opening(line).is_none() && scope_label(line).is_none()
+    line.kind == BlockKind::Text && opening(line).is_none() && scope_label(line).is_none()
 }
 
 struct Entry {

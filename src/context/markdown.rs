@@ -4,7 +4,7 @@
 pub struct Line<'a> {
     /// From 1.
     pub number: usize,
-    pub kind: Kind,
+    pub kind: BlockKind,
     /// Trimmed, and without the marks that give it its kind.
     pub text: &'a str,
     /// The line as it is written.
@@ -12,7 +12,7 @@ pub struct Line<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum BlockKind {
     Blank,
     Text,
     Heading(usize),
@@ -32,20 +32,20 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
     for (number, raw) in (1..).zip(text.lines()) {
         let bare = raw.trim_start_matches(|c: char| c == '>' || c.is_whitespace()).trim_end();
         let (kind, text) = if number <= front_lines {
-            (Kind::Inert, bare)
+            (BlockKind::Inert, bare)
         } else if let Some(open) = closer {
             closer = Some(open).filter(|open| !open.is_met_by(bare));
-            (Kind::Inert, bare)
+            (BlockKind::Inert, bare)
         } else {
             let (kind, text) = classify(raw, bare);
             closer = Closer::opened_by(text);
             let is_inert = closer.is_some() || text.starts_with("<!--");
-            (if is_inert { Kind::Inert } else { kind }, text)
+            (if is_inert { BlockKind::Inert } else { kind }, text)
         };
-        if let Some(above) = lines.last_mut().filter(|above| above.kind == Kind::Text)
+        if let Some(above) = lines.last_mut().filter(|above| above.kind == BlockKind::Text)
             && is_run_of(bare, &['=', '-'])
         {
-            above.kind = Kind::Heading(if bare.starts_with('=') { 1 } else { 2 });
+            above.kind = BlockKind::Heading(if bare.starts_with('=') { 1 } else { 2 });
         }
         lines.push(Line { number, kind, text, raw });
     }
@@ -88,25 +88,25 @@ pub fn after_label<'a>(text: &'a str, label: &str) -> Option<&'a str> {
     Some(rest.trim())
 }
 
-fn classify<'a>(raw: &str, bare: &'a str) -> (Kind, &'a str) {
+fn classify<'a>(raw: &str, bare: &'a str) -> (BlockKind, &'a str) {
     let after_hashes = bare.trim_start_matches('#');
     let level = bare.len() - after_hashes.len();
     if bare.is_empty() {
-        (Kind::Blank, bare)
+        (BlockKind::Blank, bare)
     } else if is_run_of(bare, &['-', '=', '*', '_']) {
-        (Kind::Inert, bare)
+        (BlockKind::Inert, bare)
     } else if (1..=6).contains(&level)
         && (level > 1 || after_hashes.starts_with(char::is_whitespace))
     {
         let open = after_hashes.trim_end_matches('#');
-        (Kind::Heading(level), if open.ends_with(' ') { open } else { after_hashes }.trim())
+        (BlockKind::Heading(level), if open.ends_with(' ') { open } else { after_hashes }.trim())
     } else if let Some((numbered, rest)) = after_bullet(bare) {
         let margin = raw.chars().take_while(|c| c.is_whitespace());
         let indent = margin.map(|c| if c == '\t' { 4 } else { 1 }).sum();
         let (ticked, text) = after_box(rest);
-        (Kind::Item { indent, numbered, ticked }, text)
+        (BlockKind::Item { indent, numbered, ticked }, text)
     } else {
-        (Kind::Text, bare)
+        (BlockKind::Text, bare)
     }
 }
 
@@ -180,7 +180,7 @@ pub mod tests {
     fn spoken(text: &str) -> Vec<&str> {
         let lines = lines(text).into_iter();
         lines
-            .filter(|line| !matches!(line.kind, Kind::Inert | Kind::Blank))
+            .filter(|line| !matches!(line.kind, BlockKind::Inert | BlockKind::Blank))
             .map(|l| l.text)
             .collect()
     }
@@ -193,12 +193,12 @@ pub mod tests {
 
     #[test]
     fn headings_and_items_lose_their_marks() {
-        let item = |indent, numbered, ticked| Kind::Item { indent, numbered, ticked };
+        let item = |indent, numbered, ticked| BlockKind::Item { indent, numbered, ticked };
         for (text, kind, bare) in [
-            ("## Port to C# ##", Kind::Heading(2), "Port to C#"),
-            ("Goal\n====", Kind::Heading(1), "Goal"),
-            ("#12 is fixed", Kind::Text, "#12 is fixed"),
-            ("*.atlas", Kind::Text, "*.atlas"),
+            ("## Port to C# ##", BlockKind::Heading(2), "Port to C#"),
+            ("Goal\n====", BlockKind::Heading(1), "Goal"),
+            ("#12 is fixed", BlockKind::Text, "#12 is fixed"),
+            ("*.atlas", BlockKind::Text, "*.atlas"),
             ("\t* [X] done", item(4, false, Some(true)), "done"),
             ("-[] open", item(0, false, Some(false)), "open"),
             ("2) [a](link)", item(0, true, None), "[a](link)"),

@@ -22,7 +22,7 @@ pub enum Language {
 }
 
 /// Kinds of node, separated by spaces.
-pub(super) struct Nodes {
+pub(super) struct NodeKinds {
     pub functions: &'static str,
     /// Functions with no name of their own.
     pub closures: &'static str,
@@ -81,7 +81,7 @@ impl Language {
         })
     }
 
-    pub(super) fn nodes(self) -> &'static Nodes {
+    pub(super) fn nodes(self) -> &'static NodeKinds {
         match self {
             Self::C | Self::Cpp => &C,
             Self::CSharp => &C_SHARP,
@@ -96,7 +96,7 @@ impl Language {
     }
 }
 
-const C: Nodes = Nodes {
+const C: NodeKinds = NodeKinds {
     functions: "function_definition preproc_function_def",
     closures: "lambda_expression",
     types: "alias_declaration class_specifier enum_specifier struct_specifier type_definition \
@@ -104,7 +104,7 @@ const C: Nodes = Nodes {
     values: "declaration enumerator field_declaration preproc_def",
     scopes: "namespace_definition",
 };
-const C_SHARP: Nodes = Nodes {
+const C_SHARP: NodeKinds = NodeKinds {
     functions: "constructor_declaration local_function_statement method_declaration",
     closures: "accessor_declaration lambda_expression operator_declaration",
     types: "class_declaration delegate_declaration enum_declaration interface_declaration \
@@ -112,14 +112,14 @@ const C_SHARP: Nodes = Nodes {
     values: "enum_member_declaration property_declaration variable_declarator",
     scopes: "namespace_declaration",
 };
-const GO: Nodes = Nodes {
+const GO: NodeKinds = NodeKinds {
     functions: "function_declaration method_declaration method_elem",
     closures: "func_literal",
     types: "type_alias type_spec",
     values: "const_spec field_declaration var_spec",
     scopes: "",
 };
-const JAVA: Nodes = Nodes {
+const JAVA: NodeKinds = NodeKinds {
     functions: "compact_constructor_declaration constructor_declaration method_declaration",
     closures: "lambda_expression static_initializer",
     types: "annotation_type_declaration class_declaration enum_declaration interface_declaration \
@@ -127,7 +127,7 @@ const JAVA: Nodes = Nodes {
     values: "constant_declaration enum_constant field_declaration",
     scopes: "",
 };
-const JAVASCRIPT: Nodes = Nodes {
+const JAVASCRIPT: NodeKinds = NodeKinds {
     functions: "abstract_method_signature function_declaration function_signature \
         generator_function_declaration method_definition method_signature",
     closures: "arrow_function class_static_block function_expression generator_function",
@@ -137,28 +137,28 @@ const JAVASCRIPT: Nodes = Nodes {
         public_field_definition variable_declarator",
     scopes: "internal_module",
 };
-const PHP: Nodes = Nodes {
+const PHP: NodeKinds = NodeKinds {
     functions: "function_definition method_declaration",
     closures: "anonymous_function arrow_function",
     types: "class_declaration enum_declaration interface_declaration trait_declaration",
     values: "const_element enum_case property_element",
     scopes: "",
 };
-const PYTHON: Nodes = Nodes {
+const PYTHON: NodeKinds = NodeKinds {
     functions: "function_definition",
     closures: "lambda",
     types: "class_definition",
     values: "assignment",
     scopes: "",
 };
-const RUBY: Nodes = Nodes {
+const RUBY: NodeKinds = NodeKinds {
     functions: "method singleton_method",
     closures: "do_block lambda",
     types: "class module",
     values: "assignment",
     scopes: "",
 };
-const RUST: Nodes = Nodes {
+const RUST: NodeKinds = NodeKinds {
     functions: "function_item function_signature_item macro_definition",
     closures: "",
     types: "enum_item struct_item trait_item type_item union_item",

@@ -35,7 +35,7 @@ const STATEMENTS: &[&str] = &[
 
 /// What a line appears to do with a name, from the weakest claim to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Shape {
+pub enum MentionShape {
     Uses,
     /// A field, a variable or a prototype.
     Declares,
@@ -90,26 +90,30 @@ impl<'a> Mention<'a> {
         assigns || after.starts_with("++") || after.starts_with("--")
     }
 
-    pub fn shape(self) -> Shape {
+    pub fn shape(self) -> MentionShape {
         let lead = self.before.trim();
         let after = self.after.trim_start();
         let keyword = last_word(lead.trim_end_matches("self.").trim_end_matches([' ', '!']));
         let at_margin = !self.before.starts_with([' ', '\t']);
         if is_comment(self.before) {
-            Shape::Uses
+            MentionShape::Uses
         } else if DEFINING.contains(&keyword)
             || (TAGS.contains(&keyword) && after.chars().next().is_none_or(|c| "{<(:".contains(c)))
             || (lead.starts_with("func (") && lead.ends_with(')') && after.starts_with(['(', '[']))
             || (lead == "}" && at_margin && after == ";")
             || self.is_assigned_a_function()
         {
-            Shape::Defines
+            MentionShape::Defines
         } else if self.is_call() {
             self.shape_of_signature(at_margin)
         } else if BINDING.contains(&keyword) || self.is_declarator() {
-            if at_margin && self.after.contains('=') { Shape::Defines } else { Shape::Declares }
+            if at_margin && self.after.contains('=') {
+                MentionShape::Defines
+            } else {
+                MentionShape::Declares
+            }
         } else {
-            Shape::Uses
+            MentionShape::Uses
         }
     }
 
@@ -120,15 +124,19 @@ impl<'a> Mention<'a> {
     }
 
     /// Tells `int name(…) {` from `int name(…);` and from a call.
-    fn shape_of_signature(self, at_margin: bool) -> Shape {
+    fn shape_of_signature(self, at_margin: bool) -> MentionShape {
         let is_statement = self.after.ends_with(';');
         if self.follows_a_type() || (at_margin && self.before.ends_with("::")) {
-            return if is_statement { Shape::Declares } else { Shape::Defines };
+            return if is_statement { MentionShape::Declares } else { MentionShape::Defines };
         }
         let closed = self.after.matches('(').count() == self.after.matches(')').count();
         let opens_body = self.after.ends_with('{') && closed;
         let is_bare_header = opens_body || (at_margin && !is_statement);
-        if self.before.trim().is_empty() && is_bare_header { Shape::Defines } else { Shape::Uses }
+        if self.before.trim().is_empty() && is_bare_header {
+            MentionShape::Defines
+        } else {
+            MentionShape::Uses
+        }
     }
 
     /// `Type name;`, `name: Type`, `name Type`, `self.name = …` or `NAME = …`.
@@ -202,7 +210,7 @@ pub(super) fn last_word(text: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use super::Shape::{Declares, Defines, Uses};
+    use super::MentionShape::{Declares, Defines, Uses};
     use super::*;
 
     fn mention(line: &str) -> Mention<'_> {

@@ -9,7 +9,9 @@ mod tree;
 use std::ops::{Range, RangeInclusive};
 
 pub use language::{Language, family, is_keyword, module_name};
-pub use line::{Mention, Shape, indent, is_comment, is_import, is_word_byte, words};
+pub use line::{Mention, MentionShape, indent, is_comment, is_import, is_word_byte, words};
+
+pub use DefinitionKind as Kind;
 
 /// Lines count from 1.
 #[derive(Debug, Default)]
@@ -26,7 +28,7 @@ pub struct Outline {
 pub struct Definition {
     /// Empty for a callback or an initialiser block.
     pub name: String,
-    pub kind: Kind,
+    pub kind: DefinitionKind,
     /// Where its comment and attributes begin.
     pub start: usize,
     /// Where its name stands.
@@ -35,7 +37,7 @@ pub struct Definition {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum DefinitionKind {
     Function,
     Type,
     /// A field, a constant, a global variable or a prototype.
@@ -75,7 +77,8 @@ impl Outline {
         }
         let mut guesses = plain::definitions(lines);
         guesses.retain(|guess| {
-            guess.kind == Kind::Function && damaged.iter().any(|span| span.contains(&guess.line))
+            guess.kind == DefinitionKind::Function
+                && damaged.iter().any(|span| span.contains(&guess.line))
         });
         self.definitions.retain(|found| !guesses.iter().any(|guess| guess.holds(found.line)));
         self.definitions.append(&mut guesses);
@@ -89,7 +92,7 @@ impl Outline {
 
     /// The innermost function that holds a line.
     pub fn function_at(&self, line: usize) -> Option<&Definition> {
-        self.holding(line).rfind(|definition| definition.kind == Kind::Function)
+        self.holding(line).rfind(|definition| definition.kind == DefinitionKind::Function)
     }
 
     pub fn names_in(&self, lines: RangeInclusive<usize>) -> &[Name] {

@@ -3,7 +3,8 @@
 use super::focus::{awaited_closer, is_label};
 use super::line::last_word;
 use super::{
-    Definition, Kind, Mention, Name, Outline, Shape, indent, is_comment, is_keyword, words,
+    Definition, DefinitionKind, Mention, MentionShape, Name, Outline, indent, is_comment,
+    is_keyword, words,
 };
 
 /// A longer line is minified or data.
@@ -27,17 +28,18 @@ pub fn definitions(lines: &[&str]) -> Vec<Definition> {
         let strongest = candidates
             .map(|(at, word)| (word, Mention::at(line, at, at + word.len())))
             .map(|(word, mention)| (mention.shape(), word, mention))
-            .filter(|(shape, ..)| *shape != Shape::Uses)
+            .filter(|(shape, ..)| *shape != MentionShape::Uses)
             .min_by_key(|(shape, ..)| std::cmp::Reverse(*shape));
         let Some((shape, name, mention)) = strongest else { continue };
         let end = end_of_block(lines, number);
         let kind = if TYPES.contains(&last_word(mention.before.trim_end())) {
-            Kind::Type
-        } else if shape == Shape::Defines && (!mention.is_assigned() || line.contains("=>")) {
+            DefinitionKind::Type
+        } else if shape == MentionShape::Defines && (!mention.is_assigned() || line.contains("=>"))
+        {
             function_end = end;
-            Kind::Function
+            DefinitionKind::Function
         } else {
-            Kind::Value
+            DefinitionKind::Value
         };
         found.push(Definition { name: name.to_owned(), kind, start: number, line: number, end });
     }

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use super::{Definition, Kind, Language, Name, Outline, words};
+use super::{Definition, DefinitionKind, Language, Name, Outline, words};
 
 // Limits are on size and on work, never on time, so that a file always gets the same outline.
 const MAX_BYTES: usize = 300_000;
@@ -16,8 +16,8 @@ const MAX_NESTING: usize = 150;
 const BYTES_PER_REPORT: usize = 25;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Defines(Kind),
+enum NodeRole {
+    Defines(DefinitionKind),
     Closure,
     Name,
     /// The body of a macro, which the grammar leaves as text.
@@ -25,7 +25,7 @@ enum Role {
     Other,
 }
 
-struct Walk<'a> {
+struct TreeWalk<'a> {
     text: &'a str,
     lines: &'a [&'a str],
     outline: Outline,
@@ -47,11 +47,11 @@ pub fn outline(
     let grammar = language.grammar();
     let tree = parse(&grammar, &text)?;
     let outline = Outline { parsed: true, ..Outline::default() };
-    let mut walk = Walk { text: &text, lines, outline, damaged: Vec::new(), function_end: 0 };
-    let mut roles: Vec<Option<Role>> = vec![None; grammar.node_kind_count()];
+    let mut walk = TreeWalk { text: &text, lines, outline, damaged: Vec::new(), function_end: 0 };
+    let mut roles: Vec<Option<NodeRole>> = vec![None; grammar.node_kind_count()];
     let mut role_of = |node: Node| match roles.get_mut(usize::from(node.kind_id())) {
         Some(known) => *known.get_or_insert_with(|| role(language, node)),
-        None => Role::Other,
+        None => NodeRole::Other,
     };
     let mut cursor = tree.walk();
     loop {
@@ -92,59 +92,59 @@ fn is_too_deep(text: &str) -> bool {
     })
 }
 
-fn role(language: Language, node: Node) -> Role {
+fn role(language: Language, node: Node) -> NodeRole {
     let (nodes, kind) = (language.nodes(), node.kind());
     let lists = [
-        (nodes.functions, Role::Defines(Kind::Function)),
-        (nodes.types, Role::Defines(Kind::Type)),
-        (nodes.values, Role::Defines(Kind::Value)),
-        (nodes.scopes, Role::Defines(Kind::Scope)),
-        (nodes.closures, Role::Closure),
-        ("class_variable constant global_variable instance_variable name", Role::Name),
-        ("preproc_arg", Role::Unparsed),
+        (nodes.functions, NodeRole::Defines(DefinitionKind::Function)),
+        (nodes.types, NodeRole::Defines(DefinitionKind::Type)),
+        (nodes.values, NodeRole::Defines(DefinitionKind::Value)),
+        (nodes.scopes, NodeRole::Defines(DefinitionKind::Scope)),
+        (nodes.closures, NodeRole::Closure),
+        ("class_variable constant global_variable instance_variable name", NodeRole::Name),
+        ("preproc_arg", NodeRole::Unparsed),
     ];
     match lists.iter().find(|(list, _)| list.split(' ').any(|listed| listed == kind)) {
-        _ if !node.is_named() => Role::Other,
+        _ if !node.is_named() => NodeRole::Other,
         Some((_, role)) => *role,
-        None if kind.contains("identifier") => Role::Name,
-        None => Role::Other,
+        None if kind.contains("identifier") => NodeRole::Name,
+        None => NodeRole::Other,
     }
 }
 
-impl Walk<'_> {
-    fn visit(&mut self, node: Node, role_of: &mut impl FnMut(Node) -> Role) {
+impl TreeWalk<'_> {
+    fn visit(&mut self, node: Node, role_of: &mut impl FnMut(Node) -> NodeRole) {
         let in_function = node.start_byte() < self.function_end;
         if node.is_error() && !in_function {
             self.damaged.push(span(node));
         }
         match role_of(node) {
-            Role::Name if node.child_count() == 0 => self.add_names(node),
-            Role::Unparsed => self.add_names(node),
-            Role::Closure if !in_function => self.define(node, None, Kind::Function),
-            Role::Defines(Kind::Value) => {
+            NodeRole::Name if node.child_count() == 0 => self.add_names(node),
+            NodeRole::Unparsed => self.add_names(node),
+            NodeRole::Closure if !in_function => self.define(node, None, DefinitionKind::Function),
+            NodeRole::Defines(DefinitionKind::Value) => {
                 let value = ["value", "right"].iter().find_map(|f| node.child_by_field_name(f));
-                if value.is_some_and(|value| role_of(value) == Role::Closure) {
-                    self.define(node, name_of(node), Kind::Function);
+                if value.is_some_and(|value| role_of(value) == NodeRole::Closure) {
+                    self.define(node, name_of(node), DefinitionKind::Function);
                 } else if !in_function {
-                    self.define(node, name_of(node), Kind::Value);
+                    self.define(node, name_of(node), DefinitionKind::Value);
                 }
             }
             // In C, `struct name` is a definition only where it has a body.
-            Role::Defines(Kind::Type)
+            NodeRole::Defines(DefinitionKind::Type)
                 if node.kind().ends_with("_specifier")
                     && node.child_by_field_name("body").is_none() => {}
-            Role::Defines(kind) => self.define(node, name_of(node), kind),
-            Role::Name | Role::Closure | Role::Other => {}
+            NodeRole::Defines(kind) => self.define(node, name_of(node), kind),
+            NodeRole::Name | NodeRole::Closure | NodeRole::Other => {}
         }
     }
 
-    fn define(&mut self, node: Node, name: Option<Node>, kind: Kind) {
+    fn define(&mut self, node: Node, name: Option<Node>, kind: DefinitionKind) {
         let (start, end) = span(node).into_inner();
         let end = end.min(self.lines.len());
         if start > end {
             return;
         }
-        if kind == Kind::Function {
+        if kind == DefinitionKind::Function {
             self.function_end = self.function_end.max(node.end_byte());
             self.damaged.extend(node.has_error().then_some(start..=end));
         }

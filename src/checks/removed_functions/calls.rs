@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::removed::Removed;
+use super::removed::RemovedFunction;
 use crate::change::{FileChange, LineKind, folder_of};
-use crate::syntax::{Kind, Language, Mention, Outline, Shape, is_import, module_name, words};
+use crate::syntax::{
+    DefinitionKind, Language, Mention, MentionShape, Outline, is_import, module_name, words,
+};
 
 /// How far an import statement may run over several lines.
 const IMPORT_LINES: usize = 60;
@@ -16,14 +18,14 @@ pub enum Evidence {
 }
 
 /// A file as it is after the change.
-pub struct Survivor<'a> {
+pub struct FileAfterChange<'a> {
     path: &'a str,
     lines: Vec<&'a str>,
     outline: Outline,
     added: BTreeSet<usize>,
 }
 
-impl<'a> Survivor<'a> {
+impl<'a> FileAfterChange<'a> {
     pub fn new(path: &'a str, text: &'a str, change: Option<&FileChange>, names: &[&str]) -> Self {
         let lines: Vec<&str> = text.lines().collect();
         let naming = (1..).zip(&lines).filter(|(_, line)| names.iter().any(|n| line.contains(n)));
@@ -37,7 +39,7 @@ impl<'a> Survivor<'a> {
         }
     }
 
-    pub fn evidence(&self, function: &Removed) -> Evidence {
+    pub fn evidence(&self, function: &RemovedFunction) -> Evidence {
         let names = self.outline.names.iter().map(|name| (name.line, name.read(&self.lines)));
         let same = names.filter(|(_, (word, _))| *word == function.name);
         let (calls, others): (Vec<_>, Vec<_>) =
@@ -50,13 +52,14 @@ impl<'a> Survivor<'a> {
         }
         // A parameter or a variable of the same name hides the function.
         let is_hidden = |line: usize| {
-            let around = self.outline.holding(line).find(|found| found.kind == Kind::Function);
+            let around =
+                self.outline.holding(line).find(|found| found.kind == DefinitionKind::Function);
             others.iter().any(|(other, at)| {
                 at.qualifier().is_none() && around.is_some_and(|f| f.holds(*other))
             })
         };
         let reaches = |(line, at): &&(usize, Mention)| match (&function.owner, at.qualifier()) {
-            _ if at.shape() != Shape::Uses
+            _ if at.shape() != MentionShape::Uses
                 && self.outline.function_at(*line).is_none()
                 && !at.before.is_empty() =>
             {
@@ -72,19 +75,20 @@ impl<'a> Survivor<'a> {
     }
 
     /// A prototype that was left behind in C defines nothing.
-    fn defines(&self, function: &Removed) -> bool {
+    fn defines(&self, function: &RemovedFunction) -> bool {
         let is_c = matches!(function.language, Language::C | Language::Cpp);
         let mut same = self.outline.definitions.iter().filter(|found| found.name == function.name);
         same.any(|found| {
             let line = self.lines[found.line - 1];
-            let is_prototype = is_c && found.kind == Kind::Value && !line.contains("define");
+            let is_prototype =
+                is_c && found.kind == DefinitionKind::Value && !line.contains("define");
             (!is_prototype || self.added.contains(&found.line)) && !is_import(line)
         })
     }
 
     /// An added line has the name in some other way: an import from elsewhere, an alias, or the
     /// argument of a macro that writes the function.
-    fn brings_in(&self, function: &Removed, others: &[(usize, Mention)]) -> bool {
+    fn brings_in(&self, function: &RemovedFunction, others: &[(usize, Mention)]) -> bool {
         let is_new =
             others.iter().filter(|(line, _)| self.added.contains(line)).any(|(line, _)| {
                 self.import_at(*line).is_none_or(|statement| !names_module(&statement, function))
@@ -110,7 +114,7 @@ impl<'a> Survivor<'a> {
         (line <= last + 1).then(|| self.lines[first..=last].join(" "))
     }
 
-    fn sees_without_import(&self, function: &Removed) -> bool {
+    fn sees_without_import(&self, function: &RemovedFunction) -> bool {
         let home = function.file.path.as_str();
         let is_wildcard = |line: &str| is_import(line) && line.contains('*');
         let is_library = |line: &str| line.starts_with("#include <") || line.contains("import . ");
@@ -129,7 +133,7 @@ impl<'a> Survivor<'a> {
     }
 
     /// `module.name()` goes to the function's file, and `module` is not some value or library.
-    fn is_module(&self, function: &Removed, module: &str, at: Mention) -> bool {
+    fn is_module(&self, function: &RemovedFunction, module: &str, at: Mention) -> bool {
         let home = function.file.path.as_str();
         let imported = || {
             let is_about = |line: &str| words(line).any(|(_, word)| word == module);
@@ -146,7 +150,7 @@ impl<'a> Survivor<'a> {
 
     fn reaches_method(
         &self,
-        function: &Removed,
+        function: &RemovedFunction,
         owner: &str,
         qualifier: Option<&str>,
         line: usize,
@@ -192,7 +196,7 @@ impl<'a> Survivor<'a> {
 }
 
 /// Ruby needs no parentheses.
-fn is_call(function: &Removed, at: Mention) -> bool {
+fn is_call(function: &RemovedFunction, at: Mention) -> bool {
     let is_bare_call = !at.is_assigned()
         && !at.after.starts_with([':', ',', '|'])
         && !at.before.ends_with(['@', '|']);
@@ -201,7 +205,7 @@ fn is_call(function: &Removed, at: Mention) -> bool {
 }
 
 /// The statement imports from the file that had the function.
-fn names_module(statement: &str, function: &Removed) -> bool {
+fn names_module(statement: &str, function: &RemovedFunction) -> bool {
     let statement = statement.replace('-', "_");
     let is_relative = ["super::", "crate::"]
         .iter()

@@ -13,9 +13,9 @@ use rayon::prelude::*;
 use crate::change::{Change, Side};
 use crate::finding::{BUILT_IN, Category, Finding, LineRange, Severity};
 use crate::privacy::{mask_file, mask_text};
-use crate::syntax::{Mention, Shape, family};
-use calls::{Evidence, Survivor};
-use removed::Removed;
+use crate::syntax::{Mention, MentionShape, family};
+use calls::{Evidence, FileAfterChange};
+use removed::RemovedFunction;
 
 const NAMED_PLACES: usize = 5;
 /// When a whole module goes, this many warnings make the point.
@@ -23,7 +23,8 @@ const MAX_FINDINGS: usize = 20;
 
 /// Reads the change before it is masked. The findings are masked.
 pub fn find(change: &Change) -> Vec<Finding> {
-    let removed: Vec<Removed> = change.files.par_iter().flat_map_iter(removed::from).collect();
+    let removed: Vec<RemovedFunction> =
+        change.files.par_iter().flat_map_iter(removed::from).collect();
     if removed.is_empty() {
         return Vec::new();
     }
@@ -31,7 +32,7 @@ pub fn find(change: &Change) -> Vec<Finding> {
         let text = change.snapshot.text(path).unwrap_or_default();
         let names: Vec<&str> = suspects.iter().map(|&index| &*removed[index].name).collect();
         let changed = change.files.iter().find(|file| file.path == path);
-        let file = Survivor::new(path, &text, changed, &names);
+        let file = FileAfterChange::new(path, &text, changed, &names);
         let judge = |&index: &usize| (index, path.to_owned(), file.evidence(&removed[index]));
         suspects.iter().map(judge).collect::<Vec<_>>()
     };
@@ -56,7 +57,7 @@ pub fn find(change: &Change) -> Vec<Finding> {
 
 /// The files to parse, each with the removed functions that it names. A function that was plainly
 /// moved, which is the usual case, is dropped here.
-fn mentioning<'a>(change: &'a Change, removed: &[Removed]) -> Vec<(&'a str, Vec<usize>)> {
+fn mentioning<'a>(change: &'a Change, removed: &[RemovedFunction]) -> Vec<(&'a str, Vec<usize>)> {
     let Ok(finder) = AhoCorasick::new(removed.iter().map(|function| &function.name)) else {
         return Vec::new();
     };
@@ -70,7 +71,8 @@ fn mentioning<'a>(change: &'a Change, removed: &[Removed]) -> Vec<(&'a str, Vec<
                 if at.is_whole_word() && family(&removed[index].file.path) == family(path) {
                     let has_body =
                         at.after.ends_with(['{', ':']) && !at.before.contains(['"', '\'']);
-                    *defines.entry(index).or_default() |= has_body && at.shape() == Shape::Defines;
+                    *defines.entry(index).or_default() |=
+                        has_body && at.shape() == MentionShape::Defines;
                 }
             }
         });
@@ -87,7 +89,7 @@ fn mentioning<'a>(change: &'a Change, removed: &[Removed]) -> Vec<(&'a str, Vec<
     scanned.into_iter().filter_map(suspects).collect()
 }
 
-fn finding(function: &Removed, places: &[String]) -> Finding {
+fn finding(function: &RemovedFunction, places: &[String]) -> Finding {
     let name = mask_text(&function.name);
     let mut named = places[..places.len().min(NAMED_PLACES)].join(", ");
     if places.len() > NAMED_PLACES {

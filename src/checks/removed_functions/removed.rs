@@ -2,16 +2,16 @@
 
 use crate::change::{Content, FileChange, LineKind};
 use crate::privacy::is_secret_file;
-use crate::syntax::{Definition, Kind, Language, Mention, Outline, Shape, words};
+use crate::syntax::{Definition, DefinitionKind, Language, Mention, MentionShape, Outline, words};
 
 /// A project that drops its own copy of one of these gets the language's.
 const BUILT_INS: &str = "abs all any assert clamp clear fetch filter getline map max min next \
     print range round sorted structuredClone sum zip";
 /// In a file with one of these, methods exist that no line defines.
-const CONJURING: [&str; 6] =
+const DYNAMIC_METHOD_MARKS: [&str; 6] =
     ["__call", "__getattr__", "Deref", "lombok", "method_missing", "record "];
 
-pub struct Removed<'a> {
+pub struct RemovedFunction<'a> {
     pub file: &'a FileChange,
     pub language: Language,
     pub name: String,
@@ -23,7 +23,7 @@ pub struct Removed<'a> {
     pub is_file_local: bool,
 }
 
-pub fn from(file: &FileChange) -> Vec<Removed<'_>> {
+pub fn from(file: &FileChange) -> Vec<RemovedFunction<'_>> {
     let only_declares = file.path.ends_with(".d.ts") || file.path.ends_with(".pyi");
     let is_code =
         file.content == Content::Text && !only_declares && !file.names().any(is_secret_file);
@@ -40,17 +40,23 @@ pub fn from(file: &FileChange) -> Vec<Removed<'_>> {
     }
     let lines: Vec<&str> = old.lines().collect();
     let outline = Outline::around(&file.path, &lines, &wanted);
-    let mut found: Vec<Removed> = Vec::new();
-    for function in outline.definitions.iter().filter(|found| found.kind == Kind::Function) {
+    let mut found: Vec<RemovedFunction> = Vec::new();
+    for function in
+        outline.definitions.iter().filter(|found| found.kind == DefinitionKind::Function)
+    {
         let around = || outline.holding(function.line).filter(|outer| *outer != function);
         let is_lost =
             outline.parsed && wanted.contains(&function.line) && !function.name.is_empty();
-        let is_nested = || around().any(|outer| matches!(outer.kind, Kind::Function | Kind::Value));
+        let is_nested = || {
+            around()
+                .any(|outer| matches!(outer.kind, DefinitionKind::Function | DefinitionKind::Value))
+        };
         if !is_lost || is_nested() || found.iter().any(|known| known.name == function.name) {
             continue;
         }
         let is_class = |outer: &&Definition| {
-            outer.kind == Kind::Type || words(lines[outer.line - 1]).any(|(_, word)| word == "impl")
+            outer.kind == DefinitionKind::Type
+                || words(lines[outer.line - 1]).any(|(_, word)| word == "impl")
         };
         let class = around().rfind(is_class);
         let signature = lines[function.line - 1];
@@ -65,7 +71,7 @@ pub fn from(file: &FileChange) -> Vec<Removed<'_>> {
         if !is_replaceable {
             let is_file_local = file.path.ends_with(".c") && signature.starts_with("static");
             let (name, line) = (function.name.clone(), function.line);
-            found.push(Removed { file, language, name, line, owner, is_file_local });
+            found.push(RemovedFunction { file, language, name, line, owner, is_file_local });
         }
     }
     found
@@ -73,7 +79,7 @@ pub fn from(file: &FileChange) -> Vec<Removed<'_>> {
 
 fn defined_on(line: &str) -> impl Iterator<Item = &str> {
     let defines = |(at, word): &(usize, &str)| {
-        Mention::at(line, *at, at + word.len()).shape() == Shape::Defines
+        Mention::at(line, *at, at + word.len()).shape() == MentionShape::Defines
     };
     words(line).take(16).filter(defines).map(|(_, word)| word)
 }
@@ -123,7 +129,7 @@ fn may_be_inherited(
         || (has_parent && !is_private)
         || method.name.ends_with("__")
         || is_derivable.contains(&method.name.as_str())
-        || CONJURING.iter().any(|word| new.contains(word))
+        || DYNAMIC_METHOD_MARKS.iter().any(|word| new.contains(word))
 }
 
 /// It looks like a stand-in for what the language or the C library has.

@@ -1,6 +1,6 @@
 //! Answers what reviewers and validators ask to see, from the masked snapshot alone.
 
-mod place;
+mod path;
 mod read;
 pub(super) mod search;
 
@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::seen::Seen;
 use crate::change::Snapshot;
 use crate::privacy::MaskedChange;
-use place::Place;
+use path::LookupPath;
 use search::Query;
 
 /// More than this in one round is browsing, and would leave each answer too small to help.
@@ -22,7 +22,7 @@ const MAX_ARGUMENT_BYTES: usize = 300;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Value")]
 pub struct Lookup {
-    pub kind: Kind,
+    pub kind: LookupKind,
     pub path: Option<String>,
     pub query: Option<String>,
     pub start_line: Option<usize>,
@@ -31,13 +31,13 @@ pub struct Lookup {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum LookupKind {
     Read,
     Search,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reply {
+pub struct LookupReply {
     /// With its heading, ready for a prompt.
     pub text: String,
     pub seen: Seen,
@@ -58,7 +58,7 @@ impl From<Value> for Lookup {
         let reads = text("kind").is_some_and(|kind| kind.eq_ignore_ascii_case("read"));
         let searches = query.is_some() && !(reads && path.is_some());
         Self {
-            kind: if searches { Kind::Search } else { Kind::Read },
+            kind: if searches { LookupKind::Search } else { LookupKind::Read },
             path,
             query,
             start_line: number("start_line"),
@@ -68,33 +68,44 @@ impl From<Value> for Lookup {
 }
 
 /// What a look-up comes to, before its reply is fitted to the budget.
-enum Work {
-    Done(Reply),
-    Read(read::Reading),
+enum PreparedLookup {
+    Done(LookupReply),
+    Read(read::FileRead),
     Search(Query),
 }
 
 /// One reply for each look-up, in order. The code in them fits `budget_bytes` together.
-pub fn answer_all(change: &MaskedChange, lookups: &[Lookup], budget_bytes: usize) -> Vec<Reply> {
+pub fn answer_all(
+    change: &MaskedChange,
+    lookups: &[Lookup],
+    budget_bytes: usize,
+) -> Vec<LookupReply> {
     answer(&*change.snapshot, lookups, budget_bytes)
 }
 
-pub fn answer(snapshot: &dyn Snapshot, lookups: &[Lookup], budget_bytes: usize) -> Vec<Reply> {
+pub fn answer(
+    snapshot: &dyn Snapshot,
+    lookups: &[Lookup],
+    budget_bytes: usize,
+) -> Vec<LookupReply> {
     let (granted, refused) = lookups.split_at(lookups.len().min(MAX_LOOKUPS));
-    let work: Vec<Work> = granted.iter().map(|lookup| prepare(snapshot, lookup)).collect();
+    let work: Vec<PreparedLookup> =
+        granted.iter().map(|lookup| prepare(snapshot, lookup)).collect();
     let queries = work.iter().filter_map(|work| match work {
-        Work::Search(query) => Some(query),
+        PreparedLookup::Search(query) => Some(query),
         _ => None,
     });
     let results = search::run(snapshot, &queries.collect::<Vec<_>>());
-    let reply = |work: &Work, room: usize| match work {
-        Work::Done(reply) => reply.clone(),
-        Work::Read(reading) => reading.reply(room.saturating_sub(FRAME_BYTES)),
-        Work::Search(query) => results[query].reply(query, room.saturating_sub(FRAME_BYTES)),
+    let reply = |work: &PreparedLookup, room: usize| match work {
+        PreparedLookup::Done(reply) => reply.clone(),
+        PreparedLookup::Read(reading) => reading.reply(room.saturating_sub(FRAME_BYTES)),
+        PreparedLookup::Search(query) => {
+            results[query].reply(query, room.saturating_sub(FRAME_BYTES))
+        }
     };
 
     // The smallest go first, so that what they leave of their share goes to the larger ones.
-    let mut replies: Vec<Reply> = work.iter().map(|work| reply(work, budget_bytes)).collect();
+    let mut replies: Vec<LookupReply> = work.iter().map(|work| reply(work, budget_bytes)).collect();
     let mut by_size: Vec<usize> = (0..replies.len()).collect();
     by_size.sort_by_key(|&index| replies[index].text.len());
     let mut left = budget_bytes;
@@ -111,46 +122,48 @@ pub fn answer(snapshot: &dyn Snapshot, lookups: &[Lookup], budget_bytes: usize) 
         refused.len()
     );
     let notes = std::iter::once(note).chain(std::iter::repeat(String::new()));
-    replies.extend(notes.take(refused.len()).map(|text| Reply { text, seen: Seen::Nothing }));
+    replies.extend(notes.take(refused.len()).map(|text| LookupReply { text, seen: Seen::Nothing }));
     replies
 }
 
-fn prepare(snapshot: &dyn Snapshot, lookup: &Lookup) -> Work {
+fn prepare(snapshot: &dyn Snapshot, lookup: &Lookup) -> PreparedLookup {
     let asked = lookup.path.as_deref().unwrap_or_default();
     let refuse = |why: &str, seen| {
-        let verb = if lookup.kind == Kind::Read { "read" } else { "search in" };
-        Work::Done(Reply { text: format!("== {verb} {asked}\n{why}\n"), seen })
+        let verb = if lookup.kind == LookupKind::Read { "read" } else { "search in" };
+        PreparedLookup::Done(LookupReply { text: format!("== {verb} {asked}\n{why}\n"), seen })
     };
-    match (lookup.kind, &lookup.query, Place::of(snapshot, asked)) {
-        (Kind::Read, ..) if lookup.path.is_none() => {
+    match (lookup.kind, &lookup.query, LookupPath::of(snapshot, asked)) {
+        (LookupKind::Read, ..) if lookup.path.is_none() => {
             refuse("A read needs a `path`, and a search a `query`.", Seen::Nothing)
         }
-        (Kind::Search, None, _) => refuse("A search needs a `query`.", Seen::Nothing),
-        (_, _, Place::Outside) => refuse(
+        (LookupKind::Search, None, _) => refuse("A search needs a `query`.", Seen::Nothing),
+        (_, _, LookupPath::Outside) => refuse(
             "That is outside the repository. Paths start at its root, as in the diff.",
             Seen::Nothing,
         ),
-        (_, _, Place::Secret) => {
+        (_, _, LookupPath::Secret) => {
             refuse("That file holds secrets, so it is never shown.", Seen::Nothing)
         }
-        (Kind::Search, Some(text), Place::Missing(glob)) if glob.contains('*') => {
-            Work::Search(Query { text: text.clone(), under: glob })
+        (LookupKind::Search, Some(text), LookupPath::Missing(glob)) if glob.contains('*') => {
+            PreparedLookup::Search(Query { text: text.clone(), under: glob })
         }
-        (_, _, Place::Missing(path)) => {
-            refuse(&place::explain_missing(snapshot, &path), Seen::Missing { path })
+        (_, _, LookupPath::Missing(path)) => {
+            refuse(&path::explain_missing(snapshot, &path), Seen::Missing { path })
         }
-        (Kind::Search, Some(text), Place::File(under) | Place::Folder(under)) => {
-            Work::Search(Query { text: text.clone(), under })
+        (LookupKind::Search, Some(text), LookupPath::File(under) | LookupPath::Folder(under)) => {
+            PreparedLookup::Search(Query { text: text.clone(), under })
         }
-        (Kind::Read, _, Place::Folder(path)) => Work::Done(read::folder(snapshot, &path)),
-        (Kind::Read, _, Place::File(path)) => match snapshot.text(&path) {
-            Some(text) => Work::Read(read::Reading::new(path, text, lookup)),
+        (LookupKind::Read, _, LookupPath::Folder(path)) => {
+            PreparedLookup::Done(read::folder(snapshot, &path))
+        }
+        (LookupKind::Read, _, LookupPath::File(path)) => match snapshot.text(&path) {
+            Some(text) => PreparedLookup::Read(read::FileRead::new(path, text, lookup)),
             None => refuse("That file is not text.", Seen::Nothing),
         },
     }
 }
 
-pub(super) use place::{children, exists};
+pub(super) use path::{children, exists};
 
 #[cfg(test)]
 mod tests;

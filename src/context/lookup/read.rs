@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Lookup, Reply, children};
+use super::{Lookup, LookupReply, children};
 use crate::change::Snapshot;
 use crate::context::listing::{line_cost, push_line};
 use crate::context::seen::Seen;
@@ -10,14 +10,14 @@ use crate::context::seen::Seen;
 const MAX_LINES: usize = 400;
 const MAX_NAMES: usize = 100;
 
-pub struct Reading {
+pub struct FileRead {
     path: String,
     text: String,
     first: usize,
     last: usize,
 }
 
-impl Reading {
+impl FileRead {
     pub fn new(path: String, text: String, lookup: &Lookup) -> Self {
         // A read that names no line but has a query means the place where that stands.
         let queried = || {
@@ -29,12 +29,12 @@ impl Reading {
         Self { path, text, first: start.min(end), last: start.max(end) }
     }
 
-    pub fn reply(&self, mut room: usize) -> Reply {
+    pub fn reply(&self, mut room: usize) -> LookupReply {
         let Self { path, first, .. } = self;
         let total = self.text.lines().count();
         if *first > total {
             let text = format!("== read {path}\nThe file has only {total} lines.\n");
-            return Reply { text, seen: Seen::of_file(path, &self.text) };
+            return LookupReply { text, seen: Seen::of_file(path, &self.text) };
         }
         let last = self.last.min(total);
         let asked = (*first..=last).zip(self.text.lines().skip(first - 1)).take(MAX_LINES);
@@ -55,16 +55,16 @@ impl Reading {
         } else {
             Seen::of_lines(path, &shown)
         };
-        Reply { text, seen }
+        LookupReply { text, seen }
     }
 }
 
-pub fn folder(snapshot: &dyn Snapshot, path: &str) -> Reply {
+pub fn folder(snapshot: &dyn Snapshot, path: &str) -> LookupReply {
     let names = children(snapshot, path);
     let shown = &names[..names.len().min(MAX_NAMES)];
     let mut text = format!("== read {path}/\nA folder, which holds: {}\n", shown.join(" "));
     if names.len() > shown.len() {
         let _ = writeln!(text, "{} more were left out.", names.len() - shown.len());
     }
-    Reply { text, seen: Seen::of_folder(path, &names) }
+    LookupReply { text, seen: Seen::of_folder(path, &names) }
 }

@@ -9,12 +9,12 @@ use globset::{Glob, GlobMatcher};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Reply;
+use super::LookupReply;
 use crate::change::{FileClass, Snapshot};
 use crate::context::listing::{MAX_LINE_BYTES, push_line};
 use crate::context::seen::Seen;
 use crate::digest::digest;
-use crate::syntax::{Mention, Shape, is_comment, words};
+use crate::syntax::{Mention, MentionShape, is_comment, words};
 
 const MAX_MATCHES: usize = 50;
 /// So that one file cannot crowd out the rest, its later matches rank after everyone's first few.
@@ -30,15 +30,15 @@ pub struct Query {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct SearchResult {
     /// The best ones, best first.
-    matches: Vec<Match>,
+    matches: Vec<SearchMatch>,
     total: usize,
     /// Nothing had the exact text, so these have its words.
     loose: bool,
 }
 
-struct Match {
+struct SearchMatch {
     rank: Rank,
     path: String,
     number: usize,
@@ -51,7 +51,7 @@ struct Match {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     inside_word: bool,
-    shape: Reverse<Shape>,
+    shape: Reverse<MentionShape>,
     crowding: bool,
     class: FileClass,
     in_comment: bool,
@@ -64,18 +64,18 @@ struct Searcher<'a> {
     /// words of each alternative.
     alternatives: Vec<Vec<String>>,
     /// Finds something in every line that can match.
-    sieve: Option<AhoCorasick>,
+    prefilter: Option<AhoCorasick>,
 }
 
-pub fn run(snapshot: &dyn Snapshot, queries: &[&Query]) -> BTreeMap<Query, Found> {
-    let mut results: BTreeMap<Query, Found> =
-        queries.iter().map(|&query| (query.clone(), Found::default())).collect();
+pub fn run(snapshot: &dyn Snapshot, queries: &[&Query]) -> BTreeMap<Query, SearchResult> {
+    let mut results: BTreeMap<Query, SearchResult> =
+        queries.iter().map(|&query| (query.clone(), SearchResult::default())).collect();
     if results.is_empty() {
         return results;
     }
     let distinct: Vec<Query> = results.keys().cloned().collect();
     let searchers: Vec<Searcher> = distinct.iter().map(Searcher::new).collect();
-    let nothing = || searchers.iter().map(|_| Found::default()).collect::<Vec<_>>();
+    let nothing = || searchers.iter().map(|_| SearchResult::default()).collect::<Vec<_>>();
     let by_file =
         snapshot.list().par_iter().map(|entry| in_file(snapshot, &entry.path, &searchers));
     let found = by_file.flatten_iter().fold(nothing, |mut all, (index, found)| {
@@ -88,20 +88,24 @@ pub fn run(snapshot: &dyn Snapshot, queries: &[&Query]) -> BTreeMap<Query, Found
     results
 }
 
-fn in_file(snapshot: &dyn Snapshot, path: &str, searchers: &[Searcher]) -> Vec<(usize, Found)> {
-    let mut hopeful: Vec<_> =
+fn in_file(
+    snapshot: &dyn Snapshot,
+    path: &str,
+    searchers: &[Searcher],
+) -> Vec<(usize, SearchResult)> {
+    let mut candidates: Vec<_> =
         searchers.iter().enumerate().filter(|(_, s)| s.covers(path)).collect();
     let mut promising = false;
-    if !hopeful.is_empty() {
+    if !candidates.is_empty() {
         snapshot.scan_unmasked(path, &mut |text| {
-            hopeful.retain(|(_, searcher)| searcher.may_match(text));
-            promising = !hopeful.is_empty();
+            candidates.retain(|(_, searcher)| searcher.may_match(text));
+            promising = !candidates.is_empty();
         });
     }
     // Matching only masked text keeps a search from confirming a guess at a secret.
     let Some(text) = promising.then(|| snapshot.text(path)).flatten() else { return Vec::new() };
     let lines: Vec<&str> = text.lines().collect();
-    hopeful.into_iter().map(|(index, searcher)| (index, searcher.search(path, &lines))).collect()
+    candidates.into_iter().map(|(index, searcher)| (index, searcher.search(path, &lines))).collect()
 }
 
 impl<'a> Searcher<'a> {
@@ -115,14 +119,14 @@ impl<'a> Searcher<'a> {
         let alternatives: Vec<Vec<String>> =
             query.text.split('|').map(words_of).filter(|words| !words.is_empty()).collect();
         let longest = alternatives.iter().filter_map(|words| words.iter().max_by_key(|w| w.len()));
-        let sieve =
+        let prefilter =
             AhoCorasick::builder().ascii_case_insensitive(true).build(longest.chain([&query.text]));
         let glob = query.under.contains('*').then(|| Glob::new(&query.under).ok()).flatten();
         Self {
             query,
             glob: glob.map(|glob| glob.compile_matcher()),
             alternatives,
-            sieve: sieve.ok(),
+            prefilter: prefilter.ok(),
         }
     }
 
@@ -134,10 +138,10 @@ impl<'a> Searcher<'a> {
     }
 
     fn may_match(&self, text: &str) -> bool {
-        self.sieve.as_ref().is_none_or(|sieve| sieve.is_match(text))
+        self.prefilter.as_ref().is_none_or(|prefilter| prefilter.is_match(text))
     }
 
-    fn search(&self, path: &str, lines: &[&str]) -> Found {
+    fn search(&self, path: &str, lines: &[&str]) -> SearchResult {
         let text = self.query.text.as_str();
         let exact = |line: &str| line.find(text).map(|start| (start, start + text.len()));
         let loose = !lines.iter().any(|line| line.contains(text));
@@ -150,7 +154,7 @@ impl<'a> Searcher<'a> {
             let is_code = class <= FileClass::Tests && line.len() <= MAX_LINE_BYTES;
             let rank = Rank {
                 inside_word: !mention.is_whole_word(),
-                shape: Reverse(if is_code { mention.shape() } else { Shape::Uses }),
+                shape: Reverse(if is_code { mention.shape() } else { MentionShape::Uses }),
                 crowding: ranked.len() >= FIRST_FEW,
                 class,
                 in_comment: is_comment(line),
@@ -159,8 +163,9 @@ impl<'a> Searcher<'a> {
         }
         ranked.sort();
         let best = ranked.iter().take(MAX_MATCHES);
-        let matches = best.map(|&(rank, index)| Match::new(rank, path, lines, index)).collect();
-        Found { matches, total: ranked.len(), loose }
+        let matches =
+            best.map(|&(rank, index)| SearchMatch::new(rank, path, lines, index)).collect();
+        SearchResult { matches, total: ranked.len(), loose }
     }
 
     /// Where the last word stands, in a line that has all the words of an alternative.
@@ -172,9 +177,9 @@ impl<'a> Searcher<'a> {
     }
 }
 
-impl Match {
+impl SearchMatch {
     fn new(rank: Rank, path: &str, lines: &[&str], index: usize) -> Self {
-        let after = if rank.shape.0 == Shape::Defines { 12 } else { 2 };
+        let after = if rank.shape.0 == MentionShape::Defines { 12 } else { 2 };
         let from = index.saturating_sub(2);
         // A little more than is shown, so that the listing can say that the line was cut.
         let keep = |line: &&str| line[..line.floor_char_boundary(MAX_LINE_BYTES + 4)].to_owned();
@@ -189,7 +194,7 @@ impl Match {
     }
 }
 
-impl Found {
+impl SearchResult {
     fn absorb(&mut self, other: Self) {
         if self.total == 0 || (other.total > 0 && self.loose && !other.loose) {
             *self = other;
@@ -210,7 +215,7 @@ impl Found {
         digest(shown.chain([if self.total > count { "more" } else { "all" }]))
     }
 
-    pub fn reply(&self, query: &Query, room: usize) -> Reply {
+    pub fn reply(&self, query: &Query, room: usize) -> LookupReply {
         let fits = |count: &usize| self.listing(*count).len() <= room;
         let count = (1..=self.matches.len()).take_while(fits).count();
         let place = if query.under.is_empty() { "the repository" } else { &query.under };
@@ -225,7 +230,10 @@ impl Found {
             let (left, total) = (self.total - count, self.total);
             let _ = writeln!(text, "{left} of {total} matches were left out: narrow the search.");
         }
-        Reply { text, seen: Seen::Search { query: query.clone(), count, hash: self.digest(count) } }
+        LookupReply {
+            text,
+            seen: Seen::Search { query: query.clone(), count, hash: self.digest(count) },
+        }
     }
 
     /// The best `count` matches by file, the file with the best one first.

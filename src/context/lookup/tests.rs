@@ -15,7 +15,7 @@ const FILES: [(&str, &str); 6] = [
     ("tests/test_tax.py", "assert vat_rate() == 20\n"),
 ];
 
-fn ask(snapshot: &dyn Snapshot, lookup: Value) -> Reply {
+fn ask(snapshot: &dyn Snapshot, lookup: Value) -> LookupReply {
     answer(snapshot, &[serde_json::from_value(lookup).unwrap()], 10_000).remove(0)
 }
 

@@ -1,7 +1,7 @@
 //! Finds the tasks in a plan, whichever of the usual ways it lists them.
 
 use super::{Document, Task};
-use crate::context::markdown::{self, Kind, Line};
+use crate::context::markdown::{self, BlockKind, Line};
 use crate::error::Notice;
 
 /// Words that number a plan's sections. A plan with several takes its tasks from the first.
@@ -32,16 +32,16 @@ pub fn of(document: &Document, title: &str, notices: &mut Vec<Notice>) -> Vec<Ta
 /// The first heading, if it is of the top level and not itself a task.
 pub fn title(document: &Document) -> Option<String> {
     let lines = markdown::lines(&document.text);
-    let first = lines.iter().find(|line| matches!(line.kind, Kind::Heading(_)))?;
+    let first = lines.iter().find(|line| matches!(line.kind, BlockKind::Heading(_)))?;
     let is_task = SECTION_WORDS.iter().any(|word| after_number(first.text, word).is_some());
-    (first.kind == Kind::Heading(1) && !is_task)
+    (first.kind == BlockKind::Heading(1) && !is_task)
         .then(|| plain(first.text))
         .filter(|title| !title.is_empty())
 }
 
 fn listed(lines: &[Line]) -> Vec<Found> {
     let has_box = |line: &Line| ticked(line).is_some();
-    let is_numbered = |line: &Line| matches!(line.kind, Kind::Item { numbered: true, .. });
+    let is_numbered = |line: &Line| matches!(line.kind, BlockKind::Item { numbered: true, .. });
     let under_list_heading = || {
         let names_list =
             |line: &Line| LIST_WORDS.iter().any(|word| line.text.to_lowercase().contains(word));
@@ -90,7 +90,7 @@ fn sections(lines: &[Line], word: &str) -> Vec<Found> {
 fn section_task(mut title: String, word: &str, body: &[Line]) -> Found {
     let is_named =
         after_number(&title, word).is_some_and(|name| name.contains(char::is_alphanumeric));
-    let first = body.iter().find(|line| !matches!(line.kind, Kind::Blank | Kind::Inert));
+    let first = body.iter().find(|line| !matches!(line.kind, BlockKind::Blank | BlockKind::Inert));
     if let Some(first) = first.filter(|_| !is_named) {
         title = format!("{}: {}", title.trim_end_matches([':', '.']), plain(first.text));
     }
@@ -119,9 +119,9 @@ fn items(lines: &[Line], wanted: impl Fn(&Line) -> bool) -> Vec<Found> {
     let mut parent_indent = None;
     for line in lines {
         match line.kind {
-            Kind::Heading(_) => parent_indent = None,
+            BlockKind::Heading(_) => parent_indent = None,
             // One stray space does not nest an item.
-            Kind::Item { indent, ticked, .. }
+            BlockKind::Item { indent, ticked, .. }
                 if parent_indent.is_none_or(|parent| indent <= parent + 1) =>
             {
                 let is_task = wanted(line) && !plain(line.text).is_empty();
@@ -136,14 +136,14 @@ fn items(lines: &[Line], wanted: impl Fn(&Line) -> bool) -> Vec<Found> {
 
 fn level(line: &Line) -> Option<usize> {
     match line.kind {
-        Kind::Heading(level) => Some(level),
-        Kind::Text if line.text.starts_with("**") => Some(BOLD_LEVEL),
+        BlockKind::Heading(level) => Some(level),
+        BlockKind::Text if line.text.starts_with("**") => Some(BOLD_LEVEL),
         _ => None,
     }
 }
 
 fn ticked(line: &Line) -> Option<bool> {
-    if let Kind::Item { ticked, .. } = line.kind { ticked } else { None }
+    if let BlockKind::Item { ticked, .. } = line.kind { ticked } else { None }
 }
 
 /// What follows `word` and its number at the start of a heading. `Task: Parse` needs no number.

@@ -4,49 +4,57 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::offers::{Offer, header};
-use super::seed::Seed;
-use crate::syntax::{Definition, Kind, Shape, indent, is_import, is_keyword};
+use super::parsed::ParsedFile;
+use super::passages::{Passage, header};
+use crate::syntax::{Definition, DefinitionKind, MentionShape, indent, is_import, is_keyword};
 
 /// Lines on each side of a change that nearly always help.
 const NEARBY: usize = 15;
 
-struct Offering<'a> {
-    seed: &'a Seed<'a>,
+struct PassageBuilder<'a> {
+    parsed: &'a ParsedFile<'a>,
     lines: Vec<&'a str>,
-    offers: Vec<Offer>,
+    passages: Vec<Passage>,
 }
 
-pub fn offers(seed: &Seed) -> Vec<Offer> {
-    if !seed.new.is_whole {
+pub fn passages(parsed: &ParsedFile) -> Vec<Passage> {
+    if !parsed.new.is_whole {
         return Vec::new();
     }
-    let mut offering = Offering { seed, lines: seed.new.source.lines(), offers: Vec::new() };
-    for (definition, weight) in seed.touched() {
+    let mut builder =
+        PassageBuilder { parsed, lines: parsed.new.source.lines(), passages: Vec::new() };
+    for (definition, weight) in parsed.touched() {
         let why = match definition.name.as_str() {
             "" => "the code around the change".to_owned(),
             name => format!("the rest of `{name}`, which the change is in"),
         };
-        if definition.kind == Kind::Function {
-            offering.add_function(definition, weight, &why);
+        if definition.kind == DefinitionKind::Function {
+            builder.add_function(definition, weight, &why);
         } else {
-            offering.add(&why, 0.3 * weight, vec![definition.line..=definition.line]);
-            let in_member = |line| seed.new.outline.function_at(line).is_some();
-            if !seed.places_in(definition).all(|place| in_member(place.line)) {
-                offering.add(&why, weight, vec![definition.start..=definition.end]);
+            builder.add(&why, 0.3 * weight, vec![definition.line..=definition.line]);
+            let in_member = |line| parsed.new.outline.function_at(line).is_some();
+            if !parsed.places_in(definition).all(|place| in_member(place.line)) {
+                builder.add(&why, weight, vec![definition.start..=definition.end]);
             }
         }
     }
-    offering.add_surroundings();
-    offering.add_imports();
-    offering.offers
+    builder.add_surroundings();
+    builder.add_imports();
+    builder.passages
 }
 
-impl Offering<'_> {
+impl PassageBuilder<'_> {
     fn add(&mut self, why: &str, value: f32, spans: Vec<RangeInclusive<usize>>) {
-        let source = Arc::clone(&self.seed.new.source);
-        let serves = self.seed.file.path.clone();
-        self.offers.push(Offer { source, spans, value, why: why.to_owned(), serves, symbol: None });
+        let source = Arc::clone(&self.parsed.new.source);
+        let serves = self.parsed.file.path.clone();
+        self.passages.push(Passage {
+            source,
+            spans,
+            value,
+            why: why.to_owned(),
+            serves,
+            symbol: None,
+        });
     }
 
     fn add_function(&mut self, function: &Definition, weight: f32, why: &str) {
@@ -55,7 +63,7 @@ impl Offering<'_> {
         };
         self.add(why, 2.5 * weight, vec![function.start..=function.end]);
         self.add(why, weight, vec![header(function, 3)]);
-        let mut places: Vec<usize> = self.seed.places_in(function).map(|p| p.line).collect();
+        let mut places: Vec<usize> = self.parsed.places_in(function).map(|p| p.line).collect();
         places.dedup_by(|next, kept| *next < *kept + NEARBY);
         for line in places {
             self.add(why, 1.5 * weight, vec![within(line, NEARBY)]);
@@ -70,10 +78,10 @@ impl Offering<'_> {
 
     /// The lines that open the blocks in which `line` stands, back to line `top`.
     fn blocks_around(&self, line: usize, top: usize) -> impl Iterator<Item = usize> {
-        let width = |number: usize| indent(self.seed.new.source.line(number));
+        let width = |number: usize| indent(self.parsed.new.source.line(number));
         let mut margin = (line..line + 3).find_map(width).unwrap_or(0);
         (top..line).rev().filter(move |&number| {
-            let text = self.seed.new.source.line(number).trim();
+            let text = self.parsed.new.source.line(number).trim();
             let is_code = !text.starts_with(['#', '{']);
             let outer = width(number).filter(|width| is_code && *width < margin);
             margin = outer.unwrap_or(margin);
@@ -83,7 +91,7 @@ impl Offering<'_> {
 
     /// The function's other lines with a name that the change touches. Rare names tell most.
     fn other_uses(&self, function: &Definition) -> Vec<(usize, f32)> {
-        let Seed { new, old, .. } = self.seed;
+        let ParsedFile { new, old, .. } = self.parsed;
         let names = new.outline.names_in(function.start..=function.end);
         let mut uses: BTreeMap<&str, Vec<(usize, f32)>> = BTreeMap::new();
         for name in names.iter().filter(|name| new.is_changed(name.line)) {
@@ -97,7 +105,7 @@ impl Offering<'_> {
         for name in names.iter().filter(|name| !new.is_changed(name.line)) {
             let (word, mention) = name.read(&self.lines);
             if let Some(found) = uses.get_mut(word).filter(|_| !is_keyword(word)) {
-                let sets = mention.is_assigned() || mention.shape() == Shape::Declares;
+                let sets = mention.is_assigned() || mention.shape() == MentionShape::Declares;
                 found.push((name.line, if sets { 1.0 } else { 0.5 }));
             }
         }
@@ -110,23 +118,24 @@ impl Offering<'_> {
 
     /// For a change outside any function.
     fn add_surroundings(&mut self) {
-        let seed = self.seed;
+        let parsed = self.parsed;
         let is_outside = |line: &usize| {
-            seed.new.outline.function_at(*line).is_none() && !is_import(seed.new.source.line(*line))
+            parsed.new.outline.function_at(*line).is_none()
+                && !is_import(parsed.new.source.line(*line))
         };
-        let code = seed.places.iter().filter(|place| place.is_code);
+        let code = parsed.places.iter().filter(|place| place.is_code);
         let mut places: Vec<usize> = code.map(|place| place.line).filter(is_outside).collect();
         places.dedup_by(|next, kept| *next < *kept + NEARBY);
         for line in places {
             let mut spans: Vec<_> = self.blocks_around(line, 1).map(|line| line..=line).collect();
             spans.push(line.saturating_sub(NEARBY)..=line + NEARBY);
-            self.add("the code around the change", 0.5 * seed.weight, spans);
+            self.add("the code around the change", 0.5 * parsed.weight, spans);
         }
     }
 
     /// Without these, reviewers suspect names of being undefined or guess at their library.
     fn add_imports(&mut self) {
-        let new = &self.seed.new;
+        let new = &self.parsed.new;
         let added = new.outline.names.iter().filter(|name| new.is_changed(name.line));
         let mut added: Vec<&str> = added.map(|name| name.read(&self.lines).0).collect();
         added.sort_unstable();
@@ -139,6 +148,6 @@ impl Offering<'_> {
         let imports =
             (1..).zip(&self.lines).filter(|(_, line)| is_import(line) && brings_one(line));
         let spans = imports.map(|(number, _)| number..=number).take(12).collect();
-        self.add("imports of names that the change uses", 0.3 * self.seed.weight, spans);
+        self.add("imports of names that the change uses", 0.3 * self.parsed.weight, spans);
     }
 }

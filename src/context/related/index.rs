@@ -1,4 +1,4 @@
-//! One pass over the tree that notes which files have which clues. It keeps counts, not text.
+//! One pass over the tree that notes which files have which symbols. It keeps counts, not text.
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
@@ -8,11 +8,11 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem::find_iter;
 use rayon::prelude::*;
 
-use super::clues::Clue;
 use super::nearness::{is_foreign, names};
 use super::source::{Source, hash, stands_alone};
+use super::symbols::Symbol;
 use crate::change::{FileClass, Snapshot, folder_of};
-use crate::syntax::{Mention, Shape, family, indent, is_word_byte, module_name};
+use crate::syntax::{Mention, MentionShape, family, indent, is_word_byte, module_name};
 
 /// In a larger tree only the nearest files are read, so that the time has a bound.
 const MAX_FILES: usize = 1_200;
@@ -25,24 +25,25 @@ const MAX_DFA_BYTES: usize = 12_000;
 pub struct Index<'a> {
     /// Each file that was read, by path, with the sorted hashes of the functions that it defines.
     files: Vec<(&'a str, Vec<u32>)>,
-    tallies: HashMap<String, Vec<Tally<'a>>>,
+    occurrences: HashMap<String, Vec<Occurrences<'a>>>,
 }
 
 /// What one file does with one name.
 #[derive(Clone, Copy)]
-pub struct Tally<'a> {
+pub struct Occurrences<'a> {
     pub path: &'a str,
     /// The strongest of its mentions.
-    pub shape: Shape,
+    pub shape: MentionShape,
     pub uses: u32,
 }
 
 impl<'a> Index<'a> {
-    pub fn build(snapshot: &'a dyn Snapshot, clues: &[&Clue]) -> Self {
+    pub fn build(snapshot: &'a dyn Snapshot, symbols: &[&Symbol]) -> Self {
         let origins: BTreeMap<&str, &Source> =
-            clues.iter().map(|clue| (clue.origin.path.as_str(), &*clue.origin)).collect();
+            symbols.iter().map(|symbol| (symbol.origin.path.as_str(), &*symbol.origin)).collect();
         let modules = origins.keys().map(|path| module_name(path)).filter(|name| name.len() > 1);
-        let texts: BTreeSet<&str> = clues.iter().map(|clue| &*clue.text).chain(modules).collect();
+        let texts: BTreeSet<&str> =
+            symbols.iter().map(|symbol| &*symbol.text).chain(modules).collect();
         let texts: Vec<&str> = texts.into_iter().collect();
         let is_small = texts.iter().map(|text| text.len()).sum::<usize>() <= MAX_DFA_BYTES;
         let kind = is_small.then_some(AhoCorasickKind::DFA);
@@ -55,7 +56,10 @@ impl<'a> Index<'a> {
             let mut found = (Vec::new(), BTreeMap::new());
             snapshot.scan_unmasked(path, &mut |text| {
                 if text.len() <= MAX_FILE_BYTES {
-                    found = (function_names(text).map(hash).collect(), tally(path, text, &finder));
+                    found = (
+                        function_names(text).map(hash).collect(),
+                        occurrences_in(path, text, &finder),
+                    );
                 }
             });
             found.0.sort_unstable();
@@ -63,28 +67,31 @@ impl<'a> Index<'a> {
         };
         let paths = worth_reading(snapshot, &origins.into_values().collect::<Vec<_>>());
         let mut index = Self::default();
-        for (path, (functions, tallies)) in paths.into_par_iter().map(scan).collect::<Vec<_>>() {
+        for (path, (functions, occurrences)) in paths.into_par_iter().map(scan).collect::<Vec<_>>()
+        {
             index.files.push((path, functions));
-            for (text, tally) in tallies {
-                index.tallies.entry(texts[text].to_owned()).or_default().push(tally);
+            for (text, in_file) in occurrences {
+                index.occurrences.entry(texts[text].to_owned()).or_default().push(in_file);
             }
         }
         index
     }
 
-    /// The files that have `text`, by path. For a name that was no clue, those that define it.
-    pub fn files_with(&self, text: &str) -> Vec<Tally<'a>> {
-        self.tallies.get(text).cloned().unwrap_or_else(|| {
+    /// The files that have `text`, by path. For a name that was no symbol, those that define it.
+    pub fn files_with(&self, text: &str) -> Vec<Occurrences<'a>> {
+        self.occurrences.get(text).cloned().unwrap_or_else(|| {
             let wanted = hash(text);
             let defining = self.files.iter().filter(|(_, all)| all.binary_search(&wanted).is_ok());
-            defining.map(|(path, _)| Tally { path, shape: Shape::Defines, uses: 0 }).collect()
+            defining
+                .map(|(path, _)| Occurrences { path, shape: MentionShape::Defines, uses: 0 })
+                .collect()
         })
     }
 
     /// The file at `path` names the changed file at `origin`.
     pub fn refers(&self, path: &str, origin: &str) -> bool {
-        let tallies = self.tallies.get(module_name(origin)).map_or(&[][..], Vec::as_slice);
-        tallies.binary_search_by_key(&path, |tally| tally.path).is_ok()
+        let occurrences = self.occurrences.get(module_name(origin)).map_or(&[][..], Vec::as_slice);
+        occurrences.binary_search_by_key(&path, |in_file| in_file.path).is_ok()
     }
 
     /// How far apart two files are in the sorted tree, to choose between equals.
@@ -125,32 +132,37 @@ fn worth_reading<'a>(snapshot: &'a dyn Snapshot, origins: &[&Source]) -> Vec<&'a
     paths
 }
 
-fn tally<'a>(path: &'a str, text: &str, finder: &AhoCorasick) -> BTreeMap<usize, Tally<'a>> {
-    let mut tallies = BTreeMap::new();
+fn occurrences_in<'a>(
+    path: &'a str,
+    text: &str,
+    finder: &AhoCorasick,
+) -> BTreeMap<usize, Occurrences<'a>> {
+    let mut occurrences = BTreeMap::new();
     for found in finder.find_overlapping_iter(text).filter(|at| stands_alone(text, at.range())) {
-        let unseen = Tally { path, shape: Shape::Uses, uses: 0 };
-        let tally = tallies.entry(found.pattern().as_usize()).or_insert(unseen);
-        let shape = if tally.shape == Shape::Defines || is_plain_use(&text[..found.start()]) {
-            Shape::Uses
-        } else {
-            outer_shape(Mention::at(text, found.start(), found.end()))
-        };
-        tally.shape = tally.shape.max(shape);
-        tally.uses += u32::from(shape == Shape::Uses);
+        let unseen = Occurrences { path, shape: MentionShape::Uses, uses: 0 };
+        let in_file = occurrences.entry(found.pattern().as_usize()).or_insert(unseen);
+        let shape =
+            if in_file.shape == MentionShape::Defines || is_plain_use(&text[..found.start()]) {
+                MentionShape::Uses
+            } else {
+                outer_shape(Mention::at(text, found.start(), found.end()))
+            };
+        in_file.shape = in_file.shape.max(shape);
+        in_file.uses += u32::from(shape == MentionShape::Uses);
     }
-    tallies
+    occurrences
 }
 
 /// Like [`Mention::shape`], but what is plainly a local variable is only a use.
-pub fn outer_shape(mention: Mention) -> Shape {
-    let lead = mention.before.trim();
+pub fn outer_shape(mention: Mention) -> MentionShape {
+    let prefix = mention.before.trim();
     let is_local = || {
         let is_deep = indent(&format!("{}.", mention.before)) > Some(8);
-        !lead.ends_with(['.', '@']) && (is_deep || mention.after.contains(":="))
-            || (lead.starts_with("let") && mention.before.starts_with([' ', '\t']))
+        !prefix.ends_with(['.', '@']) && (is_deep || mention.after.contains(":="))
+            || (prefix.starts_with("let") && mention.before.starts_with([' ', '\t']))
     };
     match mention.shape() {
-        Shape::Declares if is_local() => Shape::Uses,
+        MentionShape::Declares if is_local() => MentionShape::Uses,
         shape => shape,
     }
 }
@@ -183,7 +195,7 @@ pub fn function_names(text: &str) -> impl Iterator<Item = &str> {
         let defines = length > 2
             && !is_plain_use(&text[..start])
             && !is_statement()
-            && Mention::at(text, start, end).shape() == Shape::Defines;
+            && Mention::at(text, start, end).shape() == MentionShape::Defines;
         defines.then(|| &text[start..end])
     })
 }

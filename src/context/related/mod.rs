@@ -1,39 +1,39 @@
 //! Picks the code outside a diff that is most likely to settle a question about it.
 //!
-//! Each changed file gives *clues*, the names that it touches. One pass over the tree *indexes*
-//! where they occur, and the likeliest places are the *leads*. Only those are parsed, and become
-//! *offers* of lines. The offers with the most value for their size are *fitted* to the budget.
+//! Each changed file gives *symbols*, the names that it touches. One pass over the tree *indexes*
+//! where they occur, and the likeliest places are the *matches*. Only those are parsed, and become
+//! *passages* of lines. The passages with the most value for their size are *fitted* to the budget.
 //!
 //! Values are rough odds that a reviewer will need the lines, where 1 is the definition of a
 //! function that an added line calls.
 
-mod clues;
 mod enclosing;
-mod fit;
 mod index;
-mod leads;
+mod matches;
 mod nearness;
-mod offers;
-mod seed;
+mod parsed;
+mod passages;
+mod select;
 mod shown;
 mod source;
+mod symbols;
 
 use rayon::prelude::*;
 
 use super::listing;
 use crate::change::{Change, FileChange, FileClass};
-use clues::Clue;
 use index::Index;
-use offers::Offer;
-use seed::Seed;
+use parsed::ParsedFile;
+use passages::Passage;
 use source::Sources;
+use symbols::Symbol;
 
-/// How much may be opened and parsed: for the changed lines' own clues, then for what the
+/// How much may be opened and parsed: for the changed lines' own symbols, then for what the
 /// definitions found there call in turn.
-const EFFORT: [leads::Effort; 3] = [
-    leads::Effort { files: 24, leads: 100 },
-    leads::Effort { files: 6, leads: 24 },
-    leads::Effort { files: 2, leads: 8 },
+const LIMITS_BY_HOP: [matches::SearchLimits; 3] = [
+    matches::SearchLimits { files: 24, matches: 100 },
+    matches::SearchLimits { files: 6, matches: 24 },
+    matches::SearchLimits { files: 2, matches: 8 },
 ];
 
 /// Consecutive lines of a file as it is after the change.
@@ -65,31 +65,31 @@ pub fn gather(
     _deadline: std::time::Instant,
 ) -> Vec<Vec<Snippet>> {
     let sources = Sources::new(change);
-    let starts: Vec<Start> =
-        wanted.par_iter().map(|chunk| Start::of(chunk, change, &sources)).collect();
-    let clues: Vec<&Clue> = starts.iter().flat_map(|start| &start.clues).collect();
-    let index = Index::build(&*change.snapshot, &clues);
-    let finish = |(Start { mut clues, mut offers }, chunk): (Start, &Wanted)| {
-        let shown = shown::Shown::by(chunk.files);
-        for effort in EFFORT {
-            let leads = leads::follow(&clues, &index, &sources, &shown, effort);
-            let (more, further) = offers::from_leads(&leads, &shown);
-            offers.extend(more);
-            clues = further;
+    let starts: Vec<ChunkStart> =
+        wanted.par_iter().map(|chunk| ChunkStart::of(chunk, change, &sources)).collect();
+    let symbols: Vec<&Symbol> = starts.iter().flat_map(|start| &start.symbols).collect();
+    let index = Index::build(&*change.snapshot, &symbols);
+    let finish = |(ChunkStart { mut symbols, mut passages }, chunk): (ChunkStart, &Wanted)| {
+        let shown = shown::DiffLines::by(chunk.files);
+        for limits in LIMITS_BY_HOP {
+            let matches = matches::find(&symbols, &index, &sources, &shown, limits);
+            let (more, further) = passages::from_matches(&matches, &shown);
+            passages.extend(more);
+            symbols = further;
         }
-        fit::fit(offers, &shown, chunk.budget_bytes)
+        select::within_budget(passages, &shown, chunk.budget_bytes)
     };
     starts.into_par_iter().zip(wanted).map(finish).collect()
 }
 
 /// What a chunk's own files give, before the rest of the tree is read.
 #[derive(Default)]
-struct Start {
-    clues: Vec<Clue>,
-    offers: Vec<Offer>,
+struct ChunkStart {
+    symbols: Vec<Symbol>,
+    passages: Vec<Passage>,
 }
 
-impl Start {
+impl ChunkStart {
     fn of(chunk: &Wanted, change: &Change, sources: &Sources) -> Self {
         // Tests that come with code seldom hold the bug, and their reviewers can look things up.
         let has_code = |files: &[FileChange]| {
@@ -98,13 +98,13 @@ impl Start {
         let only_accompanies = !has_code(chunk.files) && has_code(&change.files);
         let files = if chunk.budget_bytes == 0 || only_accompanies { &[] } else { chunk.files };
         let of_file = |file| {
-            let seed = Seed::of(file, sources)?;
-            Some((clues::of(&seed), enclosing::offers(&seed)))
+            let parsed = ParsedFile::of(file, sources)?;
+            Some((symbols::of(&parsed), enclosing::passages(&parsed)))
         };
         let mut start = Self::default();
-        for (clues, offers) in files.par_iter().filter_map(of_file).collect::<Vec<_>>() {
-            start.clues.extend(clues);
-            start.offers.extend(offers);
+        for (symbols, passages) in files.par_iter().filter_map(of_file).collect::<Vec<_>>() {
+            start.symbols.extend(symbols);
+            start.passages.extend(passages);
         }
         start
     }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use crate::change::{FileChange, LineKind};
 
 /// By path and new line number: whether the line was added, or follows a removal.
-pub struct Shown<'a>(HashMap<&'a str, BTreeMap<usize, bool>>);
+pub struct DiffLines<'a>(HashMap<&'a str, BTreeMap<usize, bool>>);
 
-impl<'a> Shown<'a> {
+impl<'a> DiffLines<'a> {
     pub fn by(files: &'a [FileChange]) -> Self {
         let mut shown: HashMap<&str, BTreeMap<usize, bool>> = HashMap::new();
         for file in files {

@@ -123,7 +123,7 @@ fn the_imported_definition_beats_its_namesakes() {
 }
 
 #[test]
-fn a_piece_serves_only_the_files_that_need_it() {
+fn a_snippet_serves_only_the_files_that_need_it() {
     let edits = [("a.py", "", "x = net_price(1)\n"), ("b.py", "", "x = gross_price(1)\n")];
     let prices = "def net_price(n):\n    return n\n\ndef gross_price(n):\n    return 2 * n\n";
     let found = snippets(&change(&edits, &[("prices.py", prices)]), 5_000);
@@ -132,7 +132,7 @@ fn a_piece_serves_only_the_files_that_need_it() {
 }
 
 #[test]
-fn a_patch_without_whole_files_still_leads_to_definitions() {
+fn a_patch_without_whole_files_still_finds_definitions() {
     let mut change = change(&[], &[("b.py", "def to_cents(n):\n    return CALLEE\n")]);
     let file = FileChange::between("a.py", Some("x = 1\n"), Some("x = to_cents(1)\n"));
     change.files.push(FileChange { old: None, new: None, ..file });
@@ -173,7 +173,7 @@ proptest! {
     #![proptest_config(crate::seeded(48))]
 
     #[test]
-    fn pieces_are_true_new_lines_within_the_budget(
+    fn snippets_are_true_new_lines_within_the_budget(
         (old, extra, other) in (program(), program(), program()),
         (at, removed, budget) in (0..70_usize, 0..4_usize, 0..3_000_usize),
         extension in "py|rb|sh",

@@ -5,21 +5,21 @@ use std::sync::Arc;
 use super::nearness::is_peripheral;
 use super::source::{Source, Sources};
 use crate::change::{Content, FileChange, FileClass, LineKind, Side, has_source_extension};
-use crate::syntax::{Definition, Kind, Language, Outline, is_comment};
+use crate::syntax::{Definition, DefinitionKind, Language, Outline, is_comment};
 
-pub struct Seed<'a> {
+pub struct ParsedFile<'a> {
     pub file: &'a FileChange,
-    pub new: Version,
-    pub old: Version,
+    pub new: ParsedSide,
+    pub old: ParsedSide,
     /// Where on the new side lines were added, and the lines that follow a removal. Sorted.
-    pub places: Vec<Place>,
+    pub places: Vec<ChangedLine>,
     /// How much the file's context matters next to that of ordinary code.
     pub weight: f32,
     /// A test, a benchmark or an example: it matters what it calls, not what resembles it.
     pub is_aside: bool,
 }
 
-pub struct Version {
+pub struct ParsedSide {
     pub source: Arc<Source>,
     pub outline: Outline,
     /// The numbers of the lines that only this side has. Sorted.
@@ -29,14 +29,14 @@ pub struct Version {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Place {
+pub struct ChangedLine {
     pub line: usize,
     pub is_removal: bool,
     /// Not a comment or a blank line.
     pub is_code: bool,
 }
 
-impl<'a> Seed<'a> {
+impl<'a> ParsedFile<'a> {
     /// `None` for a file that other code cannot explain.
     pub fn of(file: &'a FileChange, sources: &Sources) -> Option<Self> {
         let is_prose = matches!(FileClass::of(&file.path), FileClass::Docs | FileClass::Data);
@@ -46,21 +46,21 @@ impl<'a> Seed<'a> {
         let is_aside = is_peripheral("", &file.path);
         let weight = if is_aside { 0.4 } else { 1.0 };
         let changed = file.lines().filter(|line| line.kind != LineKind::Context);
-        let places = changed.map(|line| Place {
+        let places = changed.map(|line| ChangedLine {
             line: line.new,
             is_removal: line.kind == LineKind::Removed,
             is_code: !line.text.trim().is_empty() && !is_comment(&line.text),
         });
-        let mut places: Vec<Place> = places.collect();
+        let mut places: Vec<ChangedLine> = places.collect();
         places.dedup();
         places.sort_by_key(|place| place.line);
         let old = file.old.clone().map(|text| Arc::new(Source::new(&file.path, text)));
         let (new, old) = rayon::join(
             || {
                 let lines: Vec<usize> = places.iter().map(|place| place.line).collect();
-                Version::of(file, Side::New, sources.open(&file.path), &lines)
+                ParsedSide::of(file, Side::New, sources.open(&file.path), &lines)
             },
-            || Version::of(file, Side::Old, old, &[]),
+            || ParsedSide::of(file, Side::Old, old, &[]),
         );
         Some(Self { file, new, old, places, weight, is_aside })
     }
@@ -73,7 +73,10 @@ impl<'a> Seed<'a> {
             || self.new.source.text.starts_with("#!")
     }
 
-    pub fn places_in<'s>(&'s self, within: &'s Definition) -> impl Iterator<Item = &'s Place> {
+    pub fn places_in<'s>(
+        &'s self,
+        within: &'s Definition,
+    ) -> impl Iterator<Item = &'s ChangedLine> {
         let first = self.places.partition_point(|place| place.line < within.start);
         let places = self.places[first..].iter().take_while(|place| place.line <= within.end);
         // What was removed just above a definition was not part of it.
@@ -89,7 +92,7 @@ impl<'a> Seed<'a> {
     /// The definitions that the change touches, with how much each matters.
     pub fn touched(&self) -> impl Iterator<Item = (&Definition, f32)> {
         let definitions = self.new.outline.definitions.iter();
-        definitions.filter(|found| found.kind != Kind::Scope).filter_map(|definition| {
+        definitions.filter(|found| found.kind != DefinitionKind::Scope).filter_map(|definition| {
             let is_code = self.places_in(definition).map(|place| place.is_code).max()?;
             Some((definition, self.weight * if is_code { 1.0 } else { 0.15 }))
         })
@@ -104,7 +107,7 @@ impl<'a> Seed<'a> {
     }
 }
 
-impl Version {
+impl ParsedSide {
     fn of(file: &FileChange, side: Side, whole: Option<Arc<Source>>, also: &[usize]) -> Self {
         let on_side = || file.hunks.iter().flat_map(|hunk| hunk.side(side));
         let changed = on_side().filter(|(_, line)| line.kind != LineKind::Context);

@@ -3,7 +3,7 @@
 use crate::change::{ListedFile, Snapshot};
 use crate::privacy::is_secret_file;
 
-pub enum Place {
+pub enum LookupPath {
     File(String),
     /// `""` is the root.
     Folder(String),
@@ -12,7 +12,7 @@ pub enum Place {
     Outside,
 }
 
-impl Place {
+impl LookupPath {
     /// Only what the snapshot lists counts, so an ignored file is as good as missing.
     pub fn of(snapshot: &dyn Snapshot, asked: &str) -> Self {
         let listed = is_file(snapshot, asked).then(|| asked.to_owned());

@@ -1,23 +1,23 @@
-//! Takes the offers with the most value for their size, until the budget is spent.
+//! Takes the passages with the most value for their size, until the budget is spent.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
-use super::offers::Offer;
-use super::shown::Shown;
+use super::passages::Passage;
+use super::shown::DiffLines;
 use super::{Snippet, render};
 use crate::context::listing::line_cost;
 
-/// Added to every offer's size, since many scraps are harder to read than one passage.
+/// Added to every passage's size, since many scraps are harder to read than one passage.
 const SCRAP_BYTES: usize = 200;
-/// Value for each byte, below which an offer is not worth reading even if there is room.
+/// Value for each byte, below which a passage is not worth reading even if there is room.
 const MIN_DENSITY: f32 = 0.000_025;
 
-/// All the offers of the same lines. A function that uses several of the names that a change
+/// All the passages of the same lines. A function that uses several of the names that a change
 /// touches is likely its twin, so their values add up.
-struct Bid<'a> {
+struct MergedPassage<'a> {
     /// The most valuable of them, which gives the reason.
-    best: &'a Offer,
+    best: &'a Passage,
     lines: Vec<usize>,
     value: f32,
     serves: BTreeSet<&'a str>,
@@ -25,35 +25,35 @@ struct Bid<'a> {
 }
 
 #[derive(Default)]
-struct Basket<'a> {
+struct Selection<'a> {
     lines: BTreeSet<(&'a str, usize)>,
     headings: BTreeSet<(&'a str, &'a str)>,
 }
 
-pub fn fit(mut offers: Vec<Offer>, shown: &Shown, budget: usize) -> Vec<Snippet> {
-    offers.sort_by(|a, b| b.value.total_cmp(&a.value));
-    let bids = bids(&offers, shown, budget);
-    let mut basket = Basket::default();
+pub fn within_budget(mut passages: Vec<Passage>, shown: &DiffLines, budget: usize) -> Vec<Snippet> {
+    passages.sort_by(|a, b| b.value.total_cmp(&a.value));
+    let merged = merged(&passages, shown, budget);
+    let mut selection = Selection::default();
     // Densities are positive, so their bits sort as they do.
-    let entry = |basket: &Basket, index: usize| {
-        let density = bids[index].value / (basket.cost(&bids[index]) + SCRAP_BYTES) as f32;
+    let entry = |selection: &Selection, index: usize| {
+        let density = merged[index].value / (selection.cost(&merged[index]) + SCRAP_BYTES) as f32;
         (density.to_bits(), Reverse(index))
     };
-    let mut open: BTreeSet<usize> = (0..bids.len()).collect();
-    let mut queue: BinaryHeap<_> = open.iter().map(|&index| entry(&basket, index)).collect();
+    let mut open: BTreeSet<usize> = (0..merged.len()).collect();
+    let mut queue: BinaryHeap<_> = open.iter().map(|&index| entry(&selection, index)).collect();
     let (mut taken, mut left) = (Vec::new(), budget);
     while let Some((_, Reverse(index))) = queue.pop().filter(|top| top.0 >= MIN_DENSITY.to_bits()) {
-        let bid = &bids[index];
-        let cost = basket.cost(bid);
+        let option = &merged[index];
+        let cost = selection.cost(option);
         if cost > left || !open.remove(&index) {
             continue;
         }
         left -= cost;
-        basket.take(bid);
-        taken.push(bid);
+        selection.take(option);
+        taken.push(option);
         // Whatever overlaps it has just become cheaper.
-        let cheaper = open.iter().filter(|&&other| cost > 0 && bids[other].overlaps(bid));
-        queue.extend(cheaper.map(|&other| entry(&basket, other)));
+        let cheaper = open.iter().filter(|&&other| cost > 0 && merged[other].overlaps(option));
+        queue.extend(cheaper.map(|&other| entry(&selection, other)));
     }
     loop {
         let snippets = snippets(&taken);
@@ -64,34 +64,35 @@ pub fn fit(mut offers: Vec<Offer>, shown: &Shown, budget: usize) -> Vec<Snippet>
     }
 }
 
-fn bids<'a>(offers: &'a [Offer], shown: &Shown, budget: usize) -> Vec<Bid<'a>> {
-    let mut bids: BTreeMap<(&str, Vec<usize>), Bid> = BTreeMap::new();
-    for offer in offers {
-        let source = &offer.source;
-        let all = offer.spans.iter().flat_map(Clone::clone);
+fn merged<'a>(passages: &'a [Passage], shown: &DiffLines, budget: usize) -> Vec<MergedPassage<'a>> {
+    let mut merged: BTreeMap<(&str, Vec<usize>), MergedPassage> = BTreeMap::new();
+    for passage in passages {
+        let source = &passage.source;
+        let all = passage.spans.iter().flat_map(Clone::clone);
         let in_file = all.filter(|line| (1..=source.line_count()).contains(line));
         let lines: BTreeSet<usize> =
             in_file.filter(|line| !shown.has(&source.path, *line)).take(budget).collect();
         let lines: Vec<usize> = lines.into_iter().collect();
         if lines.iter().any(|line| source.line(*line).contains(char::is_alphanumeric)) {
             let key = (source.path.as_str(), lines.clone());
-            let unseen = Bid {
-                best: offer,
+            let unseen = MergedPassage {
+                best: passage,
                 lines,
                 value: 0.0,
                 serves: BTreeSet::new(),
                 symbols: BTreeSet::new(),
             };
-            let bid = bids.entry(key).or_insert(unseen);
-            bid.value += if bid.serves.is_empty() { offer.value } else { 0.6 * offer.value };
-            bid.serves.insert(&offer.serves);
-            bid.symbols.extend(offer.symbol.as_deref());
+            let option = merged.entry(key).or_insert(unseen);
+            option.value +=
+                if option.serves.is_empty() { passage.value } else { 0.6 * passage.value };
+            option.serves.insert(&passage.serves);
+            option.symbols.extend(passage.symbol.as_deref());
         }
     }
-    bids.into_values().collect()
+    merged.into_values().collect()
 }
 
-impl<'a> Bid<'a> {
+impl<'a> MergedPassage<'a> {
     fn path(&self) -> &'a str {
         &self.best.source.path
     }
@@ -103,12 +104,12 @@ impl<'a> Bid<'a> {
     }
 }
 
-impl<'a> Basket<'a> {
-    /// About what the bid would add to the rendered text.
-    fn cost(&self, bid: &Bid) -> usize {
-        let (path, why) = (bid.path(), bid.best.why.as_str());
-        let fresh = bid.lines.iter().filter(|line| !self.lines.contains(&(path, **line)));
-        let numbered = fresh.map(|number| (*number, bid.best.source.line(*number)));
+impl<'a> Selection<'a> {
+    /// About what the option would add to the rendered text.
+    fn cost(&self, option: &MergedPassage) -> usize {
+        let (path, why) = (option.path(), option.best.why.as_str());
+        let fresh = option.lines.iter().filter(|line| !self.lines.contains(&(path, **line)));
+        let numbered = fresh.map(|number| (*number, option.best.source.line(*number)));
         let written = numbered.filter(|(_, line)| !line.trim().is_empty());
         let has_file = self.headings.range((path, "")..).next().is_some_and(|next| next.0 == path);
         match written.map(|(number, line)| line_cost(number, line)).sum() {
@@ -119,38 +120,38 @@ impl<'a> Basket<'a> {
         }
     }
 
-    fn take(&mut self, bid: &Bid<'a>) {
-        self.lines.extend(bid.lines.iter().map(|line| (bid.path(), *line)));
-        self.headings.insert((bid.path(), &bid.best.why));
+    fn take(&mut self, option: &MergedPassage<'a>) {
+        self.lines.extend(option.lines.iter().map(|line| (option.path(), *line)));
+        self.headings.insert((option.path(), &option.best.why));
     }
 }
 
 /// Runs of lines, in the order of their files and numbers.
-fn snippets(taken: &[&Bid]) -> Vec<Snippet> {
-    // Of the bids that have a line, the largest says why it is there.
+fn snippets(taken: &[&MergedPassage]) -> Vec<Snippet> {
+    // Of the merged that have a line, the largest says why it is there.
     let mut by_size = taken.to_vec();
-    by_size.sort_by_key(|bid| Reverse(bid.lines.len()));
-    let mut owners: BTreeMap<(&str, usize), (&Offer, BTreeSet<&str>, BTreeSet<&str>)> =
+    by_size.sort_by_key(|option| Reverse(option.lines.len()));
+    let mut owners: BTreeMap<(&str, usize), (&Passage, BTreeSet<&str>, BTreeSet<&str>)> =
         BTreeMap::new();
-    for bid in by_size {
-        for line in &bid.lines {
-            let owner = owners.entry((bid.path(), *line)).or_insert((
-                bid.best,
+    for option in by_size {
+        for line in &option.lines {
+            let owner = owners.entry((option.path(), *line)).or_insert((
+                option.best,
                 BTreeSet::new(),
                 BTreeSet::new(),
             ));
-            owner.2.extend(&bid.symbols);
-            owner.1.extend(&bid.serves);
+            owner.2.extend(&option.symbols);
+            owner.1.extend(&option.serves);
         }
     }
     let mut snippets: Vec<Snippet> = Vec::new();
     let mut next_line = 0;
-    for ((path, number), (offer, serves, symbols)) in owners {
+    for ((path, number), (passage, serves, symbols)) in owners {
         let continues = |last: &Snippet| {
             let serves_same = last.serves.iter().map(String::as_str).eq(serves.iter().copied());
             number == next_line
                 && last.path == path
-                && last.why == offer.why
+                && last.why == passage.why
                 && serves_same
                 && last.symbols.iter().eq(&symbols)
         };
@@ -159,13 +160,13 @@ fn snippets(taken: &[&Bid]) -> Vec<Snippet> {
                 path: path.to_owned(),
                 start_line: number,
                 text: String::new(),
-                why: offer.why.clone(),
+                why: passage.why.clone(),
                 serves: serves.into_iter().map(str::to_owned).collect(),
                 symbols: symbols.into_iter().map(str::to_owned).collect(),
             });
         }
         if let Some(snippet) = snippets.last_mut() {
-            snippet.text.push_str(offer.source.line(number));
+            snippet.text.push_str(passage.source.line(number));
             snippet.text.push('\n');
         }
         next_line = number + 1;

@@ -5,21 +5,22 @@ use std::sync::Arc;
 
 use super::index::function_names;
 use super::nearness::{is_distinctive, name_parts};
-use super::seed::{Seed, Version};
+use super::parsed::{ParsedFile, ParsedSide};
 use super::source::Source;
 use crate::change::LineKind;
 use crate::syntax::{
-    Definition, Kind, Language, Mention, Shape, is_comment, is_import, is_keyword, is_word_byte,
+    Definition, DefinitionKind, Language, Mention, MentionShape, is_comment, is_import, is_keyword,
+    is_word_byte,
 };
 
-const MAX_CLUES: usize = 120;
+const MAX_SYMBOLS: usize = 120;
 /// Further from a change than this, a call in the same function says little about it.
 const REACH_LINES: usize = 60;
 
 #[derive(Clone)]
-pub struct Clue {
+pub struct Symbol {
     pub text: String,
-    pub aim: Aim,
+    pub relation: Relation,
     pub weight: f32,
     pub is_call: bool,
     /// What stood before its `.`, `->` or `::`.
@@ -35,7 +36,7 @@ pub struct Clue {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Aim {
+pub enum Relation {
     Definition,
     /// Other reads and writes of a field, a global or a constant.
     Uses,
@@ -51,29 +52,29 @@ pub enum Aim {
     Copies,
 }
 
-struct Collector<'a> {
-    seed: &'a Seed<'a>,
-    clues: BTreeMap<(String, Aim), Clue>,
+struct SymbolCollector<'a> {
+    parsed: &'a ParsedFile<'a>,
+    symbols: BTreeMap<(String, Relation), Symbol>,
 }
 
-pub fn of(seed: &Seed) -> Vec<Clue> {
-    if !seed.is_program() {
+pub fn of(parsed: &ParsedFile) -> Vec<Symbol> {
+    if !parsed.is_program() {
         return Vec::new();
     }
-    let mut collector = Collector { seed, clues: BTreeMap::new() };
-    collector.add_names(&seed.new, &seed.old);
-    collector.add_names(&seed.old, &seed.new);
+    let mut collector = SymbolCollector { parsed, symbols: BTreeMap::new() };
+    collector.add_names(&parsed.new, &parsed.old);
+    collector.add_names(&parsed.old, &parsed.new);
     collector.add_definitions();
-    if !seed.is_aside {
+    if !parsed.is_aside {
         collector.add_texts();
     }
-    let mut clues: Vec<Clue> = collector.clues.into_values().collect();
-    clues.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    clues.truncate(MAX_CLUES);
-    clues
+    let mut symbols: Vec<Symbol> = collector.symbols.into_values().collect();
+    symbols.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    symbols.truncate(MAX_SYMBOLS);
+    symbols
 }
 
-impl Clue {
+impl Symbol {
     /// It is reached through a value other than the current object.
     pub fn is_foreign(&self) -> bool {
         let own = ["self", "Self", "this", "cls", "static"];
@@ -81,44 +82,44 @@ impl Clue {
     }
 }
 
-impl Collector<'_> {
-    fn add(&mut self, text: &str, aim: Aim, weight: f32, mention: Option<Mention>) {
+impl SymbolCollector<'_> {
+    fn add(&mut self, text: &str, relation: Relation, weight: f32, mention: Option<Mention>) {
         if !is_telling(text) {
             return;
         }
-        let key = (text.to_owned(), aim);
-        if let Some(known) = self.clues.get_mut(&key).filter(|known| known.weight >= weight) {
+        let key = (text.to_owned(), relation);
+        if let Some(known) = self.symbols.get_mut(&key).filter(|known| known.weight >= weight) {
             // A name that comes up again and again is what the change is about.
             known.weight = known.weight.max((known.weight + 0.15 * weight).min(1.6 * weight));
             return;
         }
-        let clue = Clue {
+        let symbol = Symbol {
             text: text.to_owned(),
-            aim,
+            relation,
             weight,
             is_call: mention.is_some_and(Mention::is_call),
             qualifier: mention.and_then(Mention::qualifier).map(str::to_owned),
-            origin: Arc::clone(&self.seed.new.source),
-            serves: self.seed.file.path.clone(),
+            origin: Arc::clone(&self.parsed.new.source),
+            serves: self.parsed.file.path.clone(),
             root: longest_word(text).to_owned(),
             via: None,
         };
-        self.clues.insert(key, clue);
+        self.symbols.insert(key, symbol);
     }
 
     /// The names on one side's changed lines and, on the new side, in the functions around them.
-    fn add_names(&mut self, side: &Version, other: &Version) {
-        let seed = self.seed;
+    fn add_names(&mut self, side: &ParsedSide, other: &ParsedSide) {
+        let parsed = self.parsed;
         let (lines, other_lines) = (side.source.lines(), other.source.lines());
         let on_other = other.outline.names.iter().filter(|name| other.is_changed(name.line));
         let on_both: BTreeSet<&str> = on_other.map(|name| name.read(&other_lines).0).collect();
-        let is_new_side = std::ptr::eq(side, &seed.new);
+        let is_new_side = std::ptr::eq(side, &parsed.new);
         let mut functions: Vec<&Definition> = if is_new_side {
-            seed.touched().map(|(definition, _)| definition).collect()
+            parsed.touched().map(|(definition, _)| definition).collect()
         } else {
             side.outline.definitions.iter().collect()
         };
-        functions.retain(|definition| definition.kind == Kind::Function);
+        functions.retain(|definition| definition.kind == DefinitionKind::Function);
         let locals: Vec<_> = functions.iter().map(|found| locals(side, &lines, found)).collect();
         for name in &side.outline.names {
             let (word, mention) = name.read(&lines);
@@ -126,7 +127,7 @@ impl Collector<'_> {
             let closeness = if side.is_changed(name.line) {
                 if on_both.contains(word) { 0.7 } else { 1.0 }
             } else if is_new_side && let Some(function) = function {
-                let distance = seed.distance(name.line);
+                let distance = parsed.distance(name.line);
                 let in_signature = name.line == functions[function].line;
                 match distance {
                     _ if in_signature => 0.4,
@@ -139,7 +140,10 @@ impl Collector<'_> {
             let is_local = mention.qualifier().is_none()
                 && !mention.before.ends_with('@')
                 && function.is_some_and(|function| locals[function].contains(word));
-            if !is_local && !is_import(lines[name.line - 1]) && mention.shape() != Shape::Defines {
+            if !is_local
+                && !is_import(lines[name.line - 1])
+                && mention.shape() != MentionShape::Defines
+            {
                 self.add_name(word, mention, closeness);
             }
         }
@@ -148,61 +152,79 @@ impl Collector<'_> {
     fn add_name(&mut self, word: &str, mention: Mention, closeness: f32) {
         let is_constant = !word.contains(char::is_lowercase);
         let is_type = word.starts_with(char::is_uppercase) && !mention.is_member();
-        let (definition, others, aim) = match () {
-            () if mention.is_call() => (1.0, 0.3, Aim::Peers),
-            () if is_constant => (0.5, 0.4, Aim::Uses),
-            () if is_type || mention.before.ends_with("struct ") => (0.5, 0.0, Aim::Uses),
+        let (definition, others, relation) = match () {
+            () if mention.is_call() => (1.0, 0.3, Relation::Peers),
+            () if is_constant => (0.5, 0.4, Relation::Uses),
+            () if is_type || mention.before.ends_with("struct ") => (0.5, 0.0, Relation::Uses),
             // Without a grammar, a plain word is as likely prose or a local variable.
-            () if !self.seed.new.outline.parsed && !is_distinctive(word) => return,
+            () if !self.parsed.new.outline.parsed && !is_distinctive(word) => return,
             // In `a.b.c`, it is `c` that is read or written.
             () if mention.after.starts_with("->") || is_path_to_field(mention) => {
-                (0.3, 0.25, Aim::Uses)
+                (0.3, 0.25, Relation::Uses)
             }
-            () if mention.is_assigned() => (0.7 * closeness.sqrt(), 1.6, Aim::Uses),
-            () => (0.7 * closeness.sqrt(), 1.1, Aim::Uses),
+            () if mention.is_assigned() => (0.7 * closeness.sqrt(), 1.6, Relation::Uses),
+            () => (0.7 * closeness.sqrt(), 1.1, Relation::Uses),
         };
-        let weight = self.seed.weight * closeness;
-        self.add(word, Aim::Definition, weight * definition, Some(mention));
-        if others * closeness > 0.2 && !self.seed.is_aside {
-            self.add(word, aim, weight * closeness * others, Some(mention));
+        let weight = self.parsed.weight * closeness;
+        self.add(word, Relation::Definition, weight * definition, Some(mention));
+        if others * closeness > 0.2 && !self.parsed.is_aside {
+            self.add(word, relation, weight * closeness * others, Some(mention));
             // `socket.timeout` is one field, where `timeout` may be many.
-            if let Some(owner) = owning_field(mention).filter(|_| aim == Aim::Uses) {
-                self.add(&format!("{owner}{word}"), aim, 1.4 * weight * closeness * others, None);
+            if let Some(owner) = owning_field(mention).filter(|_| relation == Relation::Uses) {
+                self.add(
+                    &format!("{owner}{word}"),
+                    relation,
+                    1.4 * weight * closeness * others,
+                    None,
+                );
             }
         }
     }
 
     /// Who depends on what the change touches, and what else does the same job.
     fn add_definitions(&mut self) {
-        let seed = self.seed;
-        let neighbours: BTreeSet<&str> = function_names(&seed.new.source.text).collect();
-        let old = seed.old.outline.definitions.iter().filter(|old| seed.old.is_changed(old.line));
-        for (definition, weight) in seed.touched().chain(old.map(|old| (old, 1.5 * seed.weight))) {
+        let parsed = self.parsed;
+        let neighbours: BTreeSet<&str> = function_names(&parsed.new.source.text).collect();
+        let old =
+            parsed.old.outline.definitions.iter().filter(|old| parsed.old.is_changed(old.line));
+        for (definition, weight) in
+            parsed.touched().chain(old.map(|old| (old, 1.5 * parsed.weight)))
+        {
             let name = &definition.name;
             match definition.kind {
-                Kind::Function
+                DefinitionKind::Function
                     if ["__construct", "__init__", "constructor", "initialize"]
                         .contains(&&**name) =>
                 {
-                    let class =
-                        seed.new.outline.holding(definition.line).rfind(|d| d.kind == Kind::Type);
-                    self.add(class.map_or("", |class| &class.name), Aim::Callers, weight, None);
+                    let class = parsed
+                        .new
+                        .outline
+                        .holding(definition.line)
+                        .rfind(|d| d.kind == DefinitionKind::Type);
+                    self.add(
+                        class.map_or("", |class| &class.name),
+                        Relation::Callers,
+                        weight,
+                        None,
+                    );
                 }
-                Kind::Function => {
-                    if seed.is_aside {
+                DefinitionKind::Function => {
+                    if parsed.is_aside {
                         continue;
                     }
-                    self.add(name, Aim::Callers, weight, None);
-                    self.add(name, Aim::Parallel, weight, None);
+                    self.add(name, Relation::Callers, weight, None);
+                    self.add(name, Relation::Parallel, weight, None);
                     for (sibling, likeness) in siblings(name, &neighbours) {
-                        self.add(sibling, Aim::Sibling, 0.5 * weight * likeness, None);
-                        if let Some(clue) = self.clues.get_mut(&(sibling.into(), Aim::Sibling)) {
-                            clue.root.clone_from(name);
+                        self.add(sibling, Relation::Sibling, 0.5 * weight * likeness, None);
+                        if let Some(symbol) =
+                            self.symbols.get_mut(&(sibling.into(), Relation::Sibling))
+                        {
+                            symbol.root.clone_from(name);
                         }
                     }
                 }
-                Kind::Value => self.add(name, Aim::Uses, weight, None),
-                Kind::Type | Kind::Scope => {}
+                DefinitionKind::Value => self.add(name, Relation::Uses, weight, None),
+                DefinitionKind::Type | DefinitionKind::Scope => {}
             }
         }
     }
@@ -210,14 +232,14 @@ impl Collector<'_> {
     /// Strings that are keys, such as flags and settings, and lines that may have twins.
     fn add_texts(&mut self) {
         const TELLING_LINE_BYTES: std::ops::Range<usize> = 28..160;
-        let seed = self.seed;
-        for line in seed.file.lines().filter(|line| line.kind != LineKind::Context) {
+        let parsed = self.parsed;
+        for line in parsed.file.lines().filter(|line| line.kind != LineKind::Context) {
             let text = line.text.trim();
             if is_comment(text) || is_import(text) {
                 continue;
             }
             if line.kind == LineKind::Removed && TELLING_LINE_BYTES.contains(&text.len()) {
-                self.add(text, Aim::Copies, 0.5 * seed.weight, None);
+                self.add(text, Relation::Copies, 0.5 * parsed.weight, None);
             }
             let is_key = |quoted: &&str| {
                 (4..60).contains(&quoted.len())
@@ -226,7 +248,12 @@ impl Collector<'_> {
             };
             for quote in ['"', '\''] {
                 for key in text.split(quote).skip(1).step_by(2).filter(is_key) {
-                    self.add(&format!("{quote}{key}{quote}"), Aim::Copies, 0.8 * seed.weight, None);
+                    self.add(
+                        &format!("{quote}{key}{quote}"),
+                        Relation::Copies,
+                        0.8 * parsed.weight,
+                        None,
+                    );
                 }
             }
         }
@@ -256,7 +283,7 @@ pub fn is_telling(word: &str) -> bool {
 }
 
 /// A function's parameters and variables.
-fn locals<'a>(side: &Version, lines: &[&'a str], function: &Definition) -> BTreeSet<&'a str> {
+fn locals<'a>(side: &ParsedSide, lines: &[&'a str], function: &Definition) -> BTreeSet<&'a str> {
     let assigning_declares =
         Language::of(&side.source.path).is_some_and(Language::declares_by_assigning);
     let opens_body = |line: &usize| lines[line - 1].trim_end().ends_with(['{', ':']);
@@ -269,9 +296,9 @@ fn locals<'a>(side: &Version, lines: &[&'a str], function: &Definition) -> BTree
         {
             return false;
         }
-        let lead = mention.before.trim();
+        let prefix = mention.before.trim();
         let in_pattern = ["let ", "const ", "for ", "for(", "if let "].iter().any(|keyword| {
-            lead.starts_with(keyword) && !lead.contains(['=', ':']) && !lead.contains(" in")
+            prefix.starts_with(keyword) && !prefix.contains(['=', ':']) && !prefix.contains(" in")
         });
         let is_parameter = name.line <= signature_end.unwrap_or(function.line)
             && !mention.before.ends_with("struct ");
@@ -279,7 +306,7 @@ fn locals<'a>(side: &Version, lines: &[&'a str], function: &Definition) -> BTree
             || in_pattern
             || mention.after.contains(":=")
             || (mention.is_assigned() && assigning_declares)
-            || (mention.shape() == Shape::Declares && !lead.is_empty())
+            || (mention.shape() == MentionShape::Declares && !prefix.is_empty())
     });
     declared.map(|name| name.read(lines).0).collect()
 }
