@@ -10,3 +10,4 @@ pub mod packs;
 pub mod plan;
 pub mod related;
 pub mod seen;
+mod undefined;

@@ -1,5 +1,6 @@
 //! Records what a reviewer was shown, so that its cached answer can be checked without a request.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
@@ -8,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::lookup::search::{self, Query};
 use super::lookup::{children, exists};
 use super::related::Snippet;
+use super::undefined::is_undefined;
 use crate::change::Snapshot;
 use crate::digest::digest;
+use crate::syntax::Modules;
 
 /// Hashes stand in for the code.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +38,11 @@ pub enum Seen {
         bytes: usize,
         hash: String,
     },
+    /// The file calls `name`, and nothing defines it.
+    Undefined {
+        path: String,
+        name: String,
+    },
     /// The best `count` matches.
     Search {
         query: Query,
@@ -45,6 +53,9 @@ pub enum Seen {
 
 impl Seen {
     pub fn of_snippet(snippet: &Snippet) -> Self {
+        if let ("", [name]) = (&*snippet.text, &snippet.symbols[..]) {
+            return Self::Undefined { path: snippet.path.clone(), name: name.clone() };
+        }
         Self::of_lines(&snippet.path, &snippet.text.split_terminator('\n').collect::<Vec<_>>())
     }
 
@@ -73,15 +84,21 @@ pub fn still_hold(snapshot: &dyn Snapshot, seen: &[&Seen]) -> Vec<bool> {
         match seen {
             Seen::File { path, .. } | Seen::Lines { path, .. } => paths.extend([path.as_str()]),
             Seen::Search { query, .. } => queries.push(query),
-            Seen::Nothing | Seen::Missing { .. } | Seen::Folder { .. } => {}
+            Seen::Nothing | Seen::Missing { .. } | Seen::Folder { .. } | Seen::Undefined { .. } => {
+            }
         }
     }
     let texts: Vec<_> = paths.par_iter().filter_map(|p| Some((*p, snapshot.text(p)?))).collect();
     let files: HashMap<&str, Vec<&str>> =
         texts.iter().map(|(path, text)| (*path, text.lines().collect())).collect();
     let results = search::run(snapshot, &queries);
+    let modules = LazyCell::new(|| Modules::new(snapshot, []));
+    let mut undefined = HashMap::new();
     let holds = |seen: &&Seen| match seen {
         Seen::Nothing => true,
+        Seen::Undefined { path, name } => *undefined
+            .entry((path.clone(), name.clone()))
+            .or_insert_with(|| is_undefined(snapshot, &modules, path, name)),
         Seen::Missing { path } => !exists(snapshot, path),
         Seen::File { path, hash } => files.get(&**path).is_some_and(|all| digest(all) == *hash),
         Seen::Folder { path, hash } => digest(children(snapshot, path)) == *hash,
@@ -109,7 +126,7 @@ mod tests {
     use crate::change::MemorySnapshot;
 
     #[test]
-    fn a_piece_holds_when_it_moves_but_not_when_it_changes() {
+    fn a_snippet_holds_when_it_moves_but_not_when_it_changes() {
         let seen = Seen::of_snippet(&Snippet {
             path: "a.py".into(),
             start_line: 2,

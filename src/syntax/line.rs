@@ -155,7 +155,7 @@ impl<'a> Mention<'a> {
         }
     }
 
-    fn follows_a_type(self) -> bool {
+    pub(super) fn follows_a_type(self) -> bool {
         let lead = self.before.trim();
         let in_type = |c: char| c.is_alphanumeric() || " \t_*&<>,[]?:.@$".contains(c);
         lead.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '@')

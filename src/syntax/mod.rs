@@ -1,15 +1,27 @@
 //! What source text defines and mentions: from tree-sitter, or else from its layout.
 
+mod containers;
+mod file;
 mod focus;
+mod imports;
 mod language;
 mod line;
+mod modules;
 mod plain;
+mod resolve;
 mod tree;
+mod value_type;
 
 use std::ops::{Range, RangeInclusive};
 
+pub use containers::Containers;
+pub use file::{NameHash, SourceFile, stands_alone};
+pub use imports::has_imports;
 pub use language::{Language, family, is_keyword, module_name};
 pub use line::{Mention, MentionShape, indent, is_comment, is_import, is_word_byte, words};
+pub use modules::{ImportSource, Modules, module_of};
+pub use plain::end_of_block;
+pub use resolve::{DefinitionSite, Meaning, Reach, Receiver};
 
 pub use DefinitionKind as Kind;
 
@@ -22,6 +34,8 @@ pub struct Outline {
     pub names: Vec<Name>,
     /// A grammar read the text, so that names and definitions are more than guesses.
     pub parsed: bool,
+    /// For each definition, the nearest earlier one that had not ended where it starts.
+    outer: Vec<Option<usize>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,9 +77,15 @@ impl Outline {
             || plain::outline(&kept),
             |(outline, damaged)| outline.mended(&damaged, &kept),
         );
-        outline.definitions.sort_by_key(|found| (found.start, std::cmp::Reverse(found.end)));
         for definition in &mut outline.definitions {
             definition.start = start_of_preamble(lines, definition.start);
+        }
+        outline.definitions.sort_by_key(|found| (found.start, std::cmp::Reverse(found.end)));
+        let mut open: Vec<usize> = Vec::new();
+        for (index, definition) in outline.definitions.iter().enumerate() {
+            while open.pop_if(|last| outline.definitions[*last].end < definition.start).is_some() {}
+            outline.outer.push(open.last().copied());
+            open.push(index);
         }
         outline
     }
@@ -75,19 +95,29 @@ impl Outline {
         if damaged.is_empty() {
             return self;
         }
+        let covering = |spans: &mut dyn Iterator<Item = RangeInclusive<usize>>| {
+            let mut covered = vec![false; lines.len() + 1];
+            spans
+                .flatten()
+                .filter(|line| *line <= lines.len())
+                .for_each(|line| covered[line] = true);
+            covered
+        };
+        let is_damaged = covering(&mut damaged.iter().cloned());
         let mut guesses = plain::definitions(lines);
-        guesses.retain(|guess| {
-            guess.kind == DefinitionKind::Function
-                && damaged.iter().any(|span| span.contains(&guess.line))
-        });
-        self.definitions.retain(|found| !guesses.iter().any(|guess| guess.holds(found.line)));
+        guesses.retain(|guess| guess.kind == DefinitionKind::Function && is_damaged[guess.line]);
+        let is_guessed = covering(&mut guesses.iter().map(|guess| guess.start..=guess.end));
+        self.definitions.retain(|found| !is_guessed[found.line]);
         self.definitions.append(&mut guesses);
         self
     }
 
     /// The definitions that hold a line, outermost first.
     pub fn holding(&self, line: usize) -> impl DoubleEndedIterator<Item = &Definition> {
-        self.definitions.iter().filter(move |definition| definition.holds(line))
+        let last = self.definitions.partition_point(|found| found.start <= line).checked_sub(1);
+        let outwards = std::iter::successors(last, |index| self.outer[*index]);
+        let holding = outwards.map(|index| &self.definitions[index]).filter(|it| it.holds(line));
+        holding.collect::<Vec<_>>().into_iter().rev()
     }
 
     /// The innermost function that holds a line.
@@ -110,13 +140,16 @@ impl Definition {
 impl Name {
     /// The name and its surroundings, given the lines that were outlined.
     pub fn read<'a>(&self, lines: &[&'a str]) -> (&'a str, Mention<'a>) {
-        let line = lines[self.line - 1];
+        self.read_line(lines[self.line - 1])
+    }
+
+    pub fn read_line<'a>(&self, line: &'a str) -> (&'a str, Mention<'a>) {
         (&line[self.bytes.clone()], Mention::at(line, self.bytes.start, self.bytes.end))
     }
 }
 
 /// The first line of the comments and attributes directly above line `start`.
-fn start_of_preamble(lines: &[&str], start: usize) -> usize {
+pub fn start_of_preamble(lines: &[&str], start: usize) -> usize {
     const LONGEST: usize = 30;
     let belongs = |line: &&&str| {
         let text = line.trim();

@@ -13,7 +13,7 @@ const TYPES: &[&str] =
     &["class", "enum", "interface", "module", "object", "record", "struct", "trait", "type"];
 
 pub fn outline(lines: &[&str]) -> Outline {
-    Outline { definitions: definitions(lines), names: names(lines), parsed: false }
+    Outline { definitions: definitions(lines), names: names(lines), ..Outline::default() }
 }
 
 pub fn definitions(lines: &[&str]) -> Vec<Definition> {
@@ -75,7 +75,7 @@ fn code_lines<'a>(lines: &[&'a str]) -> impl Iterator<Item = (usize, &'a str)> {
 }
 
 /// The last line of what begins on line `header`.
-fn end_of_block(lines: &[&str], header: usize) -> usize {
+pub fn end_of_block(lines: &[&str], header: usize) -> usize {
     let margin = indent(lines[header - 1]).unwrap_or(0);
     let mut end = header;
     for (number, line) in (header + 1..).zip(&lines[header..]) {

@@ -1,15 +1,26 @@
-//! Offers the function around each change: whole, and in the parts that matter if it is huge.
+//! The function around each change: whole, and in the parts that matter if it is huge.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::parsed::ParsedFile;
+use super::parsed::{MAX_DEFINITIONS, ParsedFile};
 use super::passages::{Passage, header};
 use crate::syntax::{Definition, DefinitionKind, MentionShape, indent, is_import, is_keyword};
 
 /// Lines on each side of a change that nearly always help.
 const NEARBY: usize = 15;
+/// The surroundings of this many separate changes already overflow any budget.
+const MAX_PLACES: usize = 30;
+
+// Values, as in `weights`. The parts of a function add up, so a short one is always taken whole,
+// and of a long one the lines near the change come first.
+const WHOLE_FUNCTION: f32 = 2.5;
+const NEARBY_LINES: f32 = 1.5;
+const FURTHER_LINES: f32 = 0.8;
+const OUTSIDE_FUNCTIONS: f32 = 0.5;
+/// The header of the class around a change, or the imports that it uses: a line or two each.
+const HEADINGS: f32 = 0.3;
 
 struct PassageBuilder<'a> {
     parsed: &'a ParsedFile<'a>,
@@ -23,7 +34,7 @@ pub fn passages(parsed: &ParsedFile) -> Vec<Passage> {
     }
     let mut builder =
         PassageBuilder { parsed, lines: parsed.new.source.lines(), passages: Vec::new() };
-    for (definition, weight) in parsed.touched() {
+    for (definition, weight) in parsed.touched().take(MAX_DEFINITIONS) {
         let why = match definition.name.as_str() {
             "" => "the code around the change".to_owned(),
             name => format!("the rest of `{name}`, which the change is in"),
@@ -31,7 +42,7 @@ pub fn passages(parsed: &ParsedFile) -> Vec<Passage> {
         if definition.kind == DefinitionKind::Function {
             builder.add_function(definition, weight, &why);
         } else {
-            builder.add(&why, 0.3 * weight, vec![definition.line..=definition.line]);
+            builder.add(&why, HEADINGS * weight, vec![definition.line..=definition.line]);
             let in_member = |line| parsed.new.outline.function_at(line).is_some();
             if !parsed.places_in(definition).all(|place| in_member(place.line)) {
                 builder.add(&why, weight, vec![definition.start..=definition.end]);
@@ -61,13 +72,13 @@ impl PassageBuilder<'_> {
         let within = |line: usize, reach: usize| {
             line.saturating_sub(reach).max(function.start)..=(line + reach).min(function.end)
         };
-        self.add(why, 2.5 * weight, vec![function.start..=function.end]);
+        self.add(why, WHOLE_FUNCTION * weight, vec![function.start..=function.end]);
         self.add(why, weight, vec![header(function, 3)]);
         let mut places: Vec<usize> = self.parsed.places_in(function).map(|p| p.line).collect();
         places.dedup_by(|next, kept| *next < *kept + NEARBY);
-        for line in places {
-            self.add(why, 1.5 * weight, vec![within(line, NEARBY)]);
-            self.add(why, 0.8 * weight, vec![within(line, 3 * NEARBY)]);
+        for line in places.into_iter().take(MAX_PLACES) {
+            self.add(why, NEARBY_LINES * weight, vec![within(line, NEARBY)]);
+            self.add(why, FURTHER_LINES * weight, vec![within(line, 3 * NEARBY)]);
             let conditions = self.blocks_around(line, function.line).map(|line| line..=line);
             self.add(why, weight, conditions.collect());
         }
@@ -126,10 +137,10 @@ impl PassageBuilder<'_> {
         let code = parsed.places.iter().filter(|place| place.is_code);
         let mut places: Vec<usize> = code.map(|place| place.line).filter(is_outside).collect();
         places.dedup_by(|next, kept| *next < *kept + NEARBY);
-        for line in places {
+        for line in places.into_iter().take(MAX_PLACES) {
             let mut spans: Vec<_> = self.blocks_around(line, 1).map(|line| line..=line).collect();
             spans.push(line.saturating_sub(NEARBY)..=line + NEARBY);
-            self.add("the code around the change", 0.5 * parsed.weight, spans);
+            self.add("the code around the change", OUTSIDE_FUNCTIONS * parsed.weight, spans);
         }
     }
 
@@ -140,14 +151,15 @@ impl PassageBuilder<'_> {
         let mut added: Vec<&str> = added.map(|name| name.read(&self.lines).0).collect();
         added.sort_unstable();
         added.dedup();
-        let brings_one = |line: &str| {
-            let last = line.rsplit([':', '.', '/']).next().unwrap_or(line);
-            let mut names = crate::syntax::words(last).map(|(_, word)| word);
-            names.any(|word| !is_keyword(word) && added.binary_search(&word).is_ok())
-        };
-        let imports =
-            (1..).zip(&self.lines).filter(|(_, line)| is_import(line) && brings_one(line));
-        let spans = imports.map(|(number, _)| number..=number).take(12).collect();
-        self.add("imports of names that the change uses", 0.3 * self.parsed.weight, spans);
+        let is_used = |word: &str| added.binary_search(&word).is_ok();
+        let mut lines = BTreeSet::new();
+        for import in new.source.imports().iter().filter(|import| is_used(&import.local)) {
+            // Of a long list, the first and last lines have the module.
+            let has_name = |line: &usize| new.source.line(*line).contains(&import.local);
+            let own_line = import.lines.clone().find(has_name);
+            lines.extend(own_line.into_iter().chain([*import.lines.start(), *import.lines.end()]));
+        }
+        let spans = lines.into_iter().map(|number| number..=number).take(16).collect();
+        self.add("imports of names that the change uses", HEADINGS * self.parsed.weight, spans);
     }
 }

@@ -1,12 +1,12 @@
 //! Picks the code outside a diff that is most likely to settle a question about it.
 //!
-//! Each changed file gives *symbols*, the names that it touches. One pass over the tree *indexes*
-//! where they occur, and the likeliest places are the *matches*. Only those are parsed, and become
-//! *passages* of lines. The passages with the most value for their size are *fitted* to the budget.
-//!
-//! Values are rough odds that a reviewer will need the lines, where 1 is the definition of a
-//! function that an added line calls.
+//! 1. `symbols`: each changed file gives the names that it touches, with what they mean there.
+//! 2. `index`: one pass over the tree notes which files have them.
+//! 3. `matches`: the likeliest lines. Scope and imports decide before names do.
+//! 4. `passages`: only those lines are parsed, to find the code that shows them.
+//! 5. `select`: the passages with the most value for their size become the snippets.
 
+mod definers;
 mod enclosing;
 mod index;
 mod matches;
@@ -17,11 +17,17 @@ mod select;
 mod shown;
 mod source;
 mod symbols;
+mod weights;
+
+use std::collections::BTreeSet;
+use std::time::Instant;
 
 use rayon::prelude::*;
 
 use super::listing;
-use crate::change::{Change, FileChange, FileClass};
+use super::undefined::is_undefined;
+use crate::change::{FileChange, FileClass, ScopeKind};
+use crate::privacy::MaskedChange;
 use index::Index;
 use parsed::ParsedFile;
 use passages::Passage;
@@ -36,12 +42,16 @@ const LIMITS_BY_HOP: [matches::SearchLimits; 3] = [
     matches::SearchLimits { files: 2, matches: 8 },
 ];
 
+/// Each costs a search of the repository, and a few make the point.
+const MAX_UNDEFINED_NAMES: usize = 6;
+
 /// Consecutive lines of a file as it is after the change.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snippet {
     pub path: String,
     pub start_line: usize,
-    /// Whole lines, unnumbered, each ending in `\n`.
+    /// Whole lines, unnumbered, each ending in `\n`. Empty if the snippet only says that the file
+    /// calls its one symbol, and that nothing defines it.
     pub text: String,
     pub why: String,
     /// The changed files that it was picked for.
@@ -51,35 +61,69 @@ pub struct Snippet {
     pub symbols: Vec<String>,
 }
 
-/// One chunk's wish. A split file carries only some of its hunks.
+/// What one chunk needs related code for. A file may carry only some of its hunks.
 pub struct Wanted<'a> {
     pub files: &'a [FileChange],
     /// The most that [`render`] may make of the snippets.
     pub budget_bytes: usize,
 }
 
-/// The snippets for each chunk of a masked change.
-pub fn gather(
-    change: &Change,
-    wanted: &[Wanted],
-    _deadline: std::time::Instant,
-) -> Vec<Vec<Snippet>> {
-    let sources = Sources::new(change);
+/// The snippets for each chunk. After a third of the time to `deadline`, it settles for what it
+/// has found, since the reviewers need the rest.
+pub fn gather(change: &MaskedChange, wanted: &[Wanted], deadline: Instant) -> Vec<Vec<Snippet>> {
+    let now = Instant::now();
+    let sources = Sources::new(change, now + deadline.saturating_duration_since(now) / 3);
+    if wanted.iter().all(|chunk| chunk.budget_bytes == 0) {
+        return vec![Vec::new(); wanted.len()];
+    }
+    sources.modules();
     let starts: Vec<ChunkStart> =
-        wanted.par_iter().map(|chunk| ChunkStart::of(chunk, change, &sources)).collect();
+        wanted.par_iter().map(|chunk| ChunkStart::of(chunk, &sources)).collect();
     let symbols: Vec<&Symbol> = starts.iter().flat_map(|start| &start.symbols).collect();
-    let index = Index::build(&*change.snapshot, &symbols);
+    let index = Index::build(&sources, &symbols);
     let finish = |(ChunkStart { mut symbols, mut passages }, chunk): (ChunkStart, &Wanted)| {
+        let mut snippets = undefined_names(&symbols, &index, &sources);
+        let size = |snippets: &[Snippet]| render(&snippets.iter().collect::<Vec<_>>()).len();
+        while size(&snippets) > chunk.budget_bytes {
+            snippets.pop();
+        }
         let shown = shown::DiffLines::by(chunk.files);
         for limits in LIMITS_BY_HOP {
-            let matches = matches::find(&symbols, &index, &sources, &shown, limits);
-            let (more, further) = passages::from_matches(&matches, &shown);
+            let matcher = matches::Matcher { index: &index, sources: &sources, shown: &shown };
+            let matches = matcher.find(&symbols, limits);
+            let (more, further) = passages::from_matches(&matches, &shown, &sources);
             passages.extend(more);
             symbols = further;
         }
-        select::within_budget(passages, &shown, chunk.budget_bytes)
+        let left = chunk.budget_bytes - size(&snippets);
+        snippets.extend(select::within_budget(passages, &shown, left));
+        snippets
     };
     starts.into_par_iter().zip(wanted).map(finish).collect()
+}
+
+fn undefined_names(symbols: &[Symbol], index: &Index, sources: &Sources) -> Vec<Snippet> {
+    // These may come without the rest of their repository.
+    if matches!(sources.change.scope.kind, ScopeKind::Patch | ScopeKind::P4) {
+        return Vec::new();
+    }
+    let is_suspect = |symbol: &&Symbol| {
+        symbol.must_be_defined
+            && index.files_with(&symbol.text).iter().all(|file| file.definitions.is_empty())
+    };
+    let suspects = symbols.iter().filter(is_suspect).take(MAX_UNDEFINED_NAMES);
+    let suspects: BTreeSet<_> = suspects.map(|symbol| (&symbol.serves, &symbol.text)).collect();
+    let undefined = suspects.into_iter().filter(|(path, name)| {
+        !sources.is_late() && is_undefined(&*sources.change.snapshot, sources.modules(), path, name)
+    });
+    let note = |(path, name): (&String, &String)| Snippet {
+        path: path.clone(),
+        why: format!("calls `{name}`, and no definition of it was found in the repository"),
+        serves: vec![path.clone()],
+        symbols: vec![name.clone()],
+        ..Snippet::default()
+    };
+    undefined.map(note).collect()
 }
 
 /// What a chunk's own files give, before the rest of the tree is read.
@@ -90,16 +134,17 @@ struct ChunkStart {
 }
 
 impl ChunkStart {
-    fn of(chunk: &Wanted, change: &Change, sources: &Sources) -> Self {
+    fn of(chunk: &Wanted, sources: &Sources) -> Self {
         // Tests that come with code seldom hold the bug, and their reviewers can look things up.
         let has_code = |files: &[FileChange]| {
             files.iter().any(|file| FileClass::of(&file.path) == FileClass::Code)
         };
-        let only_accompanies = !has_code(chunk.files) && has_code(&change.files);
+        let only_accompanies = !has_code(chunk.files) && has_code(&sources.change.files);
         let files = if chunk.budget_bytes == 0 || only_accompanies { &[] } else { chunk.files };
+        let is_with_code = has_code(files);
         let of_file = |file| {
-            let parsed = ParsedFile::of(file, sources)?;
-            Some((symbols::of(&parsed), enclosing::passages(&parsed)))
+            let parsed = ParsedFile::of(file, sources, is_with_code)?;
+            Some((symbols::of(&parsed, sources), enclosing::passages(&parsed)))
         };
         let mut start = Self::default();
         for (symbols, passages) in files.par_iter().filter_map(of_file).collect::<Vec<_>>() {
@@ -133,7 +178,8 @@ pub fn render(snippets: &[&Snippet]) -> String {
     out
 }
 
-/// The bytes of context that a chunk deserves.
+/// The bytes of related code that a chunk deserves. It grows with the root of the changed lines,
+/// since a longer diff shows more of its own surroundings.
 pub fn default_budget(files: &[FileChange]) -> usize {
     let lines_in = |class| -> usize {
         let of_class = files.iter().filter(|file| FileClass::of(&file.path) == class);
@@ -142,7 +188,7 @@ pub fn default_budget(files: &[FileChange]) -> usize {
     match (lines_in(FileClass::Code), lines_in(FileClass::Tests)) {
         (0, 0) => 0,
         (0, tests) => (1_000 + 10 * tests).min(3_000),
-        (code, _) => (7_500 + 210 * (100 * code).isqrt()).min(22_000),
+        (code, _) => (7_000 + 140 * (100 * code).isqrt()).min(16_000),
     }
 }
 

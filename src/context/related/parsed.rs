@@ -1,11 +1,16 @@
 //! A changed file, parsed around its changes on both sides.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::nearness::is_peripheral;
-use super::source::{Source, Sources};
+use super::source::Sources;
+use super::weights::{COMMENT_CHANGE, PERIPHERAL_FILE, TEST_BESIDE_CODE};
 use crate::change::{Content, FileChange, FileClass, LineKind, Side, has_source_extension};
-use crate::syntax::{Definition, DefinitionKind, Language, Outline, is_comment};
+use crate::syntax::{Definition, DefinitionKind, Language, Outline, SourceFile, is_comment};
+
+/// More definitions than this in one file cannot each get related code within any budget.
+pub const MAX_DEFINITIONS: usize = 100;
 
 pub struct ParsedFile<'a> {
     pub file: &'a FileChange,
@@ -17,10 +22,14 @@ pub struct ParsedFile<'a> {
     pub weight: f32,
     /// A test, a benchmark or an example: it matters what it calls, not what resembles it.
     pub is_aside: bool,
+    /// The lines of `places` that are code.
+    code_lines: Vec<usize>,
+    /// The names of the old definitions whose first line was removed.
+    lost_first_line: HashSet<String>,
 }
 
 pub struct ParsedSide {
-    pub source: Arc<Source>,
+    pub source: Arc<SourceFile>,
     pub outline: Outline,
     /// The numbers of the lines that only this side has. Sorted.
     pub changed: Vec<usize>,
@@ -38,13 +47,18 @@ pub struct ChangedLine {
 
 impl<'a> ParsedFile<'a> {
     /// `None` for a file that other code cannot explain.
-    pub fn of(file: &'a FileChange, sources: &Sources) -> Option<Self> {
+    pub fn of(file: &'a FileChange, sources: &Sources, is_with_code: bool) -> Option<Self> {
         let is_prose = matches!(FileClass::of(&file.path), FileClass::Docs | FileClass::Data);
-        if is_prose || file.content != Content::Text || file.hunks.is_empty() {
+        if is_prose || file.content != Content::Text || file.hunks.is_empty() || sources.is_late() {
             return None;
         }
         let is_aside = is_peripheral("", &file.path);
-        let weight = if is_aside { 0.4 } else { 1.0 };
+        let weight = match (is_aside, is_with_code && FileClass::of(&file.path) == FileClass::Tests)
+        {
+            (_, true) => TEST_BESIDE_CODE,
+            (true, false) => PERIPHERAL_FILE,
+            (false, false) => 1.0,
+        };
         let changed = file.lines().filter(|line| line.kind != LineKind::Context);
         let places = changed.map(|line| ChangedLine {
             line: line.new,
@@ -54,7 +68,7 @@ impl<'a> ParsedFile<'a> {
         let mut places: Vec<ChangedLine> = places.collect();
         places.dedup();
         places.sort_by_key(|place| place.line);
-        let old = file.old.clone().map(|text| Arc::new(Source::new(&file.path, text)));
+        let old = file.old.clone().map(|text| Arc::new(SourceFile::new(&file.path, text)));
         let (new, old) = rayon::join(
             || {
                 let lines: Vec<usize> = places.iter().map(|place| place.line).collect();
@@ -62,7 +76,10 @@ impl<'a> ParsedFile<'a> {
             },
             || ParsedSide::of(file, Side::Old, old, &[]),
         );
-        Some(Self { file, new, old, places, weight, is_aside })
+        let code_lines = places.iter().filter(|it| it.is_code).map(|it| it.line).collect();
+        let lost = old.outline.definitions.iter().filter(|it| old.is_changed(it.start));
+        let lost_first_line = lost.map(|it| it.name.clone()).collect();
+        Some(Self { file, new, old, places, weight, is_aside, code_lines, lost_first_line })
     }
 
     /// Its words are names in a program, and not settings or prose.
@@ -80,13 +97,11 @@ impl<'a> ParsedFile<'a> {
         let first = self.places.partition_point(|place| place.line < within.start);
         let places = self.places[first..].iter().take_while(|place| place.line <= within.end);
         // What was removed just above a definition was not part of it.
-        places.filter(|place| !place.is_removal || place.line > within.start || self.lost(within))
-    }
-
-    /// The old side had a definition of this name, and lost lines of it.
-    fn lost(&self, definition: &Definition) -> bool {
-        let mut olds = self.old.outline.definitions.iter();
-        olds.any(|old| old.name == definition.name && self.old.is_changed(old.start))
+        places.filter(|place| {
+            !place.is_removal
+                || place.line > within.start
+                || self.lost_first_line.contains(&within.name)
+        })
     }
 
     /// The definitions that the change touches, with how much each matters.
@@ -94,28 +109,28 @@ impl<'a> ParsedFile<'a> {
         let definitions = self.new.outline.definitions.iter();
         definitions.filter(|found| found.kind != DefinitionKind::Scope).filter_map(|definition| {
             let is_code = self.places_in(definition).map(|place| place.is_code).max()?;
-            Some((definition, self.weight * if is_code { 1.0 } else { 0.15 }))
+            Some((definition, self.weight * if is_code { 1.0 } else { COMMENT_CHANGE }))
         })
     }
 
     /// How many lines away the nearest change to code is.
     pub fn distance(&self, line: usize) -> usize {
-        let (before, after) = self.places.split_at(self.places.partition_point(|p| p.line < line));
-        let nearest = [before.iter().rfind(|p| p.is_code), after.iter().find(|p| p.is_code)];
-        let distances = nearest.into_iter().flatten().map(|place| place.line.abs_diff(line));
+        let (before, after) =
+            self.code_lines.split_at(self.code_lines.partition_point(|it| *it < line));
+        let distances = before.last().into_iter().chain(after.first()).map(|it| it.abs_diff(line));
         distances.min().unwrap_or(1_000)
     }
 }
 
 impl ParsedSide {
-    fn of(file: &FileChange, side: Side, whole: Option<Arc<Source>>, also: &[usize]) -> Self {
+    fn of(file: &FileChange, side: Side, whole: Option<Arc<SourceFile>>, also: &[usize]) -> Self {
         let on_side = || file.hunks.iter().flat_map(|hunk| hunk.side(side));
         let changed = on_side().filter(|(_, line)| line.kind != LineKind::Context);
         let changed: Vec<usize> = changed.map(|(number, _)| number).collect();
         let is_whole = whole.is_some();
         let source = whole.unwrap_or_else(|| {
             let lines = on_side().map(|(number, line)| (number, line.text.as_str()));
-            Arc::new(Source::new(&file.path, with_gaps(lines).into()))
+            Arc::new(SourceFile::new(&file.path, with_gaps(lines).into()))
         });
         let wanted = [&changed, also].concat();
         let outline = if wanted.is_empty() {

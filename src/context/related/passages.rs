@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use super::matches::Match;
 use super::nearness::is_distinctive;
 use super::shown::DiffLines;
-use super::source::Source;
+use super::source::Sources;
 use super::symbols::{Relation, Symbol, is_telling};
-use crate::syntax::{Definition, DefinitionKind, Mention, Outline, words};
+use super::weights::{MIN_MATCH, NEXT_HOP};
+use crate::syntax::{Definition, DefinitionKind, Meaning, Mention, Outline, SourceFile, words};
 
 /// As much of a long definition as is offered for a start: checks and early returns come first.
 const HEAD_LINES: usize = 20;
@@ -20,9 +21,18 @@ const WHOLE_USER_LINES: usize = 70;
 const WHOLE_DEFINITION_LINES: usize = 150;
 const ACCESSOR_LINES: usize = 8;
 
+// Shares of a match's value. A part and its whole come to a little over 1, so that the part is
+// taken where the whole is too long, and the whole is cheap once the part is taken.
+const PART: f32 = 0.6;
+const WHOLE_DEFINITION: f32 = 0.6;
+const WHOLE_USER: f32 = 0.4;
+const NEIGHBOURING_FIELDS: f32 = 0.3;
+/// The line that stores a function is seldom its only mention, and so was undervalued as a caller.
+const THROUGH_POINTER: f32 = 1.5;
+
 /// Lines that could be shown. Offers overlap: a small one is the fallback for a large one.
 pub struct Passage {
-    pub source: Arc<Source>,
+    pub source: Arc<SourceFile>,
     /// They may reach past the ends of the file.
     pub spans: Vec<RangeInclusive<usize>>,
     pub value: f32,
@@ -33,6 +43,7 @@ pub struct Passage {
 
 /// One file's matches on their way to being passages.
 struct PassageBuilder<'a> {
+    sources: &'a Sources<'a>,
     lines: Vec<&'a str>,
     outline: Outline,
     passages: Vec<Passage>,
@@ -40,7 +51,11 @@ struct PassageBuilder<'a> {
 }
 
 /// The passages, and symbols to what the definitions among them call.
-pub fn from_matches(matches: &[Match], shown: &DiffLines) -> (Vec<Passage>, Vec<Symbol>) {
+pub fn from_matches(
+    matches: &[Match],
+    shown: &DiffLines,
+    sources: &Sources,
+) -> (Vec<Passage>, Vec<Symbol>) {
     let mut by_file: BTreeMap<&str, Vec<&Match>> = BTreeMap::new();
     for found in matches {
         by_file.entry(&found.source.path).or_default().push(found);
@@ -50,11 +65,12 @@ pub fn from_matches(matches: &[Match], shown: &DiffLines) -> (Vec<Passage>, Vec<
         let wanted: Vec<usize> = matches.iter().map(|found| found.line).collect();
         let outline = Outline::around(path, &lines, &wanted);
         let mut builder =
-            PassageBuilder { lines, outline, passages: Vec::new(), further: Vec::new() };
+            PassageBuilder { sources, lines, outline, passages: Vec::new(), further: Vec::new() };
         matches.iter().for_each(|found| builder.add_match(found, shown));
         (builder.passages, builder.further)
     };
-    let (passages, further): (Vec<_>, Vec<_>) = by_file.into_par_iter().map(in_file).unzip();
+    let (passages, further): (Vec<_>, Vec<_>) =
+        by_file.into_par_iter().filter(|_| !sources.is_late()).map(in_file).unzip();
     (passages.into_iter().flatten().collect(), further.into_iter().flatten().collect())
 }
 
@@ -63,6 +79,20 @@ pub fn header(definition: &Definition, body: usize) -> RangeInclusive<usize> {
     const COMMENT_LINES: usize = 8;
     let start = definition.start.max(definition.line.saturating_sub(COMMENT_LINES));
     start..=definition.end.min(definition.line + body)
+}
+
+/// A symbol that was met in the code at a match, with the match's own relation and weight.
+fn onward(found: &Match, meaning: Meaning, at: Mention, via: &str) -> Symbol {
+    Symbol {
+        text: meaning.name.clone(),
+        meaning,
+        is_call: at.is_call(),
+        must_be_defined: false,
+        qualifier: at.qualifier().map(str::to_owned),
+        origin: Arc::clone(&found.source),
+        via: Some(via.to_owned()),
+        ..found.symbol.clone()
+    }
 }
 
 impl PassageBuilder<'_> {
@@ -121,17 +151,22 @@ impl PassageBuilder<'_> {
         if end - start <= HEAD_LINES {
             self.add(found, why, 1.0, vec![*start..=*end]);
         } else {
-            self.add(found, why, 0.55, vec![header(definition, HEAD_LINES)]);
+            self.add(found, why, PART, vec![header(definition, HEAD_LINES)]);
             let is_class = *kind == DefinitionKind::Type && self.holds_functions(definition);
             if end - line <= WHOLE_DEFINITION_LINES && !is_class {
-                self.add(found, why, 0.6, vec![header(definition, WHOLE_DEFINITION_LINES)]);
+                self.add(
+                    found,
+                    why,
+                    WHOLE_DEFINITION,
+                    vec![header(definition, WHOLE_DEFINITION_LINES)],
+                );
             }
         }
         // The other fields of a type say what states one field can be in.
         let owner = self.outline.holding(*line).rfind(|owner| owner.kind == DefinitionKind::Type);
         if let Some(owner) = owner.filter(|_| *kind == DefinitionKind::Value) {
             let around = start.saturating_sub(14).max(owner.line)..=(end + 14).min(owner.end);
-            self.add(found, why, 0.4, vec![owner.line..=owner.line, around]);
+            self.add(found, why, NEIGHBOURING_FIELDS, vec![owner.line..=owner.line, around]);
         }
         if *kind != DefinitionKind::Type {
             self.add_further(found, definition);
@@ -155,15 +190,22 @@ impl PassageBuilder<'_> {
                 && !word.starts_with(char::is_uppercase)
                 && !at.after.starts_with(['.', '-', ':'])
         };
-        let used: BTreeMap<&str, Mention> = names
-            .map(|name| name.read(&self.lines))
-            .filter(|(word, _)| is_telling(word) && *word != definition.name)
-            .filter(|(word, at)| at.is_call() || is_field(word, *at))
+        let used: BTreeMap<&str, (usize, Mention)> = names
+            .map(|name| (name.line, name.read(&self.lines)))
+            .filter(|(_, (word, _))| is_telling(word) && *word != definition.name)
+            .filter(|(_, (word, at))| at.is_call() || is_field(word, *at))
+            .map(|(line, (word, at))| (word, (line, at)))
             .collect();
-        let weight = 0.8 * found.value / (used.len() as f32).powf(0.6);
-        for (word, mention) in used {
-            let relation = if mention.is_call() { Relation::Definition } else { Relation::Uses };
-            self.further.push(found.onward(word, mention, relation, weight, &definition.name));
+        let weight = NEXT_HOP * found.value / (used.len() as f32).powf(0.6);
+        if weight < MIN_MATCH {
+            return;
+        }
+        for (word, (line, at)) in used {
+            let relation = if at.is_call() { Relation::Definition } else { Relation::Uses };
+            let meaning = self.sources.meaning(&found.source, line, word, at);
+            let symbol =
+                Symbol { relation, weight, ..onward(found, meaning, at, &definition.name) };
+            self.further.push(symbol);
         }
     }
 
@@ -173,14 +215,9 @@ impl PassageBuilder<'_> {
         let mut slots = names
             .map(|name| name.read(&self.lines))
             .filter(|(_, at)| at.is_assigned() || at.after.starts_with(": "));
-        if let Some((slot, at)) = slots.next().filter(|_| !mention.is_call()) {
-            self.further.push(found.onward(
-                slot,
-                at,
-                Relation::Callers,
-                1.5 * found.value,
-                &found.symbol.text,
-            ));
+        if let (Some((slot, at)), false) = (slots.next(), mention.is_call()) {
+            let symbol = onward(found, Meaning::unknown(slot), at, &found.symbol.text);
+            self.further.push(Symbol { weight: THROUGH_POINTER * found.value, ..symbol });
         }
     }
 
@@ -197,13 +234,13 @@ impl PassageBuilder<'_> {
             _ => (3, 3, format!("also uses `{text}`")),
         };
         let Some(function) = self.outline.function_at(*line).cloned() else {
-            return self.add(found, &why, 0.6, vec![line.saturating_sub(2)..=line + 2]);
+            return self.add(found, &why, PART, vec![line.saturating_sub(2)..=line + 2]);
         };
         let around =
             line.saturating_sub(before).max(function.line)..=(line + after).min(function.end);
-        self.add(found, &why, 0.6, vec![function.line..=function.line, around]);
+        self.add(found, &why, PART, vec![function.line..=function.line, around]);
         if function.end - function.line <= WHOLE_USER_LINES {
-            self.add(found, &why, 0.5, vec![header(&function, WHOLE_USER_LINES)]);
+            self.add(found, &why, WHOLE_USER, vec![header(&function, WHOLE_USER_LINES)]);
         }
     }
 }

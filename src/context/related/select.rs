@@ -5,13 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use super::passages::Passage;
 use super::shown::DiffLines;
+use super::weights::{FURTHER_REASON, MIN_DENSITY, SCRAP_BYTES};
 use super::{Snippet, render};
 use crate::context::listing::line_cost;
-
-/// Added to every passage's size, since many scraps are harder to read than one passage.
-const SCRAP_BYTES: usize = 200;
-/// Value for each byte, below which a passage is not worth reading even if there is room.
-const MIN_DENSITY: f32 = 0.000_025;
 
 /// All the passages of the same lines. A function that uses several of the names that a change
 /// touches is likely its twin, so their values add up.
@@ -83,8 +79,11 @@ fn merged<'a>(passages: &'a [Passage], shown: &DiffLines, budget: usize) -> Vec<
                 symbols: BTreeSet::new(),
             };
             let option = merged.entry(key).or_insert(unseen);
-            option.value +=
-                if option.serves.is_empty() { passage.value } else { 0.6 * passage.value };
+            option.value += if option.serves.is_empty() {
+                passage.value
+            } else {
+                FURTHER_REASON * passage.value
+            };
             option.serves.insert(&passage.serves);
             option.symbols.extend(passage.symbol.as_deref());
         }

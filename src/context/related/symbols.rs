@@ -1,32 +1,44 @@
 //! The names and texts in a changed file that are worth looking for elsewhere.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::index::function_names;
 use super::nearness::{is_distinctive, name_parts};
-use super::parsed::{ParsedFile, ParsedSide};
-use super::source::Source;
+use super::parsed::{MAX_DEFINITIONS, ParsedFile, ParsedSide};
+use super::source::Sources;
+use super::weights::{self, NameWeights};
 use crate::change::LineKind;
+use crate::context::undefined::expected_module;
 use crate::syntax::{
-    Definition, DefinitionKind, Language, Mention, MentionShape, is_comment, is_import, is_keyword,
-    is_word_byte,
+    Definition, DefinitionKind, Language, Meaning, Mention, MentionShape, Name, SourceFile,
+    is_comment, is_import, is_keyword, is_word_byte, words,
 };
 
+/// For each file. The budget runs out long before the last of them is used.
 const MAX_SYMBOLS: usize = 120;
+const CONSTRUCTORS: [&str; 4] = ["__construct", "__init__", "constructor", "initialize"];
 /// Further from a change than this, a call in the same function says little about it.
 const REACH_LINES: usize = 60;
+/// Other uses are looked for only of the fields near a change and the calls that it adds.
+const MIN_OTHER_USES: f32 = 0.2;
+/// A field that is named with its owner has fewer namesakes.
+const QUALIFIED_FIELD: f32 = 1.4;
 
+/// A name or a text to look for, and what is wanted of it.
 #[derive(Clone)]
 pub struct Symbol {
     pub text: String,
     pub relation: Relation,
     pub weight: f32,
+    pub meaning: Meaning,
     pub is_call: bool,
+    /// An added line calls it, and neither the language nor a library can provide it.
+    pub must_be_defined: bool,
     /// What stood before its `.`, `->` or `::`.
     pub qualifier: Option<String>,
     /// The file in which the name was met, which decides what it is likely to mean.
-    pub origin: Arc<Source>,
+    pub origin: Arc<SourceFile>,
     /// The changed file that it comes from.
     pub serves: String,
     /// The word in the changed file from which the search began.
@@ -52,25 +64,72 @@ pub enum Relation {
     Copies,
 }
 
-struct SymbolCollector<'a> {
-    parsed: &'a ParsedFile<'a>,
-    symbols: BTreeMap<(String, Relation), Symbol>,
+/// Where in the changed file a symbol was met. Only the symbols that are kept get resolved.
+#[derive(Clone, Copy)]
+enum Met<'a> {
+    Use(&'a ParsedSide, &'a Name),
+    Definition(&'a ParsedSide, &'a Definition),
+    /// In a string, or as a whole line.
+    Text,
 }
 
-pub fn of(parsed: &ParsedFile) -> Vec<Symbol> {
-    if !parsed.is_program() {
+struct SymbolCollector<'a> {
+    parsed: &'a ParsedFile<'a>,
+    /// By text, relation and qualifier: `a.parse` and `b.parse` may be two functions.
+    found: BTreeMap<(String, Relation, Option<&'a str>), (f32, Met<'a>)>,
+}
+
+pub fn of(parsed: &ParsedFile, sources: &Sources) -> Vec<Symbol> {
+    if !parsed.is_program() || sources.is_late() {
         return Vec::new();
     }
-    let mut collector = SymbolCollector { parsed, symbols: BTreeMap::new() };
+    let mut collector = SymbolCollector { parsed, found: BTreeMap::new() };
     collector.add_names(&parsed.new, &parsed.old);
     collector.add_names(&parsed.old, &parsed.new);
     collector.add_definitions();
     if !parsed.is_aside {
         collector.add_texts();
     }
-    let mut symbols: Vec<Symbol> = collector.symbols.into_values().collect();
-    symbols.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    symbols.truncate(MAX_SYMBOLS);
+    let mut found: Vec<_> = collector.found.into_iter().collect();
+    found.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
+    let mut symbols = Vec::new();
+    for ((text, relation, qualifier), (weight, met)) in found.into_iter().take(MAX_SYMBOLS) {
+        let longest_word = words(&text).map(|(_, word)| word).max_by_key(|word| word.len());
+        let mut symbol = Symbol {
+            root: longest_word.unwrap_or(&text).to_owned(),
+            meaning: Meaning::unknown(&text),
+            text,
+            relation,
+            weight,
+            is_call: false,
+            must_be_defined: false,
+            qualifier: qualifier.map(str::to_owned),
+            origin: Arc::clone(&parsed.new.source),
+            serves: parsed.file.path.clone(),
+            via: None,
+        };
+        match met {
+            Met::Use(side, name) => {
+                let (word, at) = name.read_line(side.source.line(name.line));
+                symbol.meaning = sources.meaning(&side.source, name.line, word, at);
+                symbol.qualifier = at.qualifier().map(str::to_owned);
+                symbol.is_call = at.is_call();
+                if relation == Relation::Definition {
+                    symbol.text.clone_from(&symbol.meaning.name);
+                    let is_added = std::ptr::eq(side, &parsed.new) && side.is_changed(name.line);
+                    let home =
+                        || expected_module(&side.source, name.line, word, at, sources.modules());
+                    symbol.must_be_defined = is_added && side.is_whole && home().is_some();
+                }
+            }
+            Met::Definition(side, definition) => {
+                symbol.meaning = Meaning::of_definition(&side.source, definition);
+                symbol.root.clone_from(&definition.name);
+            }
+            Met::Text => {}
+        }
+        symbols.push(symbol);
+    }
     symbols
 }
 
@@ -82,149 +141,156 @@ impl Symbol {
     }
 }
 
-impl SymbolCollector<'_> {
-    fn add(&mut self, text: &str, relation: Relation, weight: f32, mention: Option<Mention>) {
+impl<'a> SymbolCollector<'a> {
+    fn add(&mut self, text: &str, relation: Relation, weight: f32, met: Met<'a>) {
         if !is_telling(text) {
             return;
         }
-        let key = (text.to_owned(), relation);
-        if let Some(known) = self.symbols.get_mut(&key).filter(|known| known.weight >= weight) {
-            // A name that comes up again and again is what the change is about.
-            known.weight = known.weight.max((known.weight + 0.15 * weight).min(1.6 * weight));
-            return;
-        }
-        let symbol = Symbol {
-            text: text.to_owned(),
-            relation,
-            weight,
-            is_call: mention.is_some_and(Mention::is_call),
-            qualifier: mention.and_then(Mention::qualifier).map(str::to_owned),
-            origin: Arc::clone(&self.parsed.new.source),
-            serves: self.parsed.file.path.clone(),
-            root: longest_word(text).to_owned(),
-            via: None,
+        let qualifier = match met {
+            Met::Use(side, name) if relation == Relation::Definition => {
+                let (_, at) = name.read_line(side.source.line(name.line));
+                at.qualifier().filter(|_| at.is_call())
+            }
+            _ => None,
         };
-        self.symbols.insert(key, symbol);
+        let known = self.found.entry((text.to_owned(), relation, qualifier)).or_insert((0.0, met));
+        if known.0 < weight {
+            *known = (weight, met);
+        } else {
+            let repeated = known.0 + weights::REPEATED_NAME * weight;
+            known.0 = known.0.max(repeated.min(weights::MOST_REPEATED * weight));
+        }
     }
 
     /// The names on one side's changed lines and, on the new side, in the functions around them.
-    fn add_names(&mut self, side: &ParsedSide, other: &ParsedSide) {
+    fn add_names(&mut self, side: &'a ParsedSide, other: &ParsedSide) {
         let parsed = self.parsed;
         let (lines, other_lines) = (side.source.lines(), other.source.lines());
         let on_other = other.outline.names.iter().filter(|name| other.is_changed(name.line));
         let on_both: BTreeSet<&str> = on_other.map(|name| name.read(&other_lines).0).collect();
         let is_new_side = std::ptr::eq(side, &parsed.new);
-        let mut functions: Vec<&Definition> = if is_new_side {
-            parsed.touched().map(|(definition, _)| definition).collect()
-        } else {
-            side.outline.definitions.iter().collect()
-        };
-        functions.retain(|definition| definition.kind == DefinitionKind::Function);
-        let locals: Vec<_> = functions.iter().map(|found| locals(side, &lines, found)).collect();
-        for name in &side.outline.names {
-            let (word, mention) = name.read(&lines);
-            let function = functions.iter().position(|function| function.holds(name.line));
-            let closeness = if side.is_changed(name.line) {
-                if on_both.contains(word) { 0.7 } else { 1.0 }
-            } else if is_new_side && let Some(function) = function {
-                let distance = parsed.distance(name.line);
-                let in_signature = name.line == functions[function].line;
-                match distance {
-                    _ if in_signature => 0.4,
-                    0..=REACH_LINES => 0.5 / (1.0 + distance as f32 / 10.0),
-                    _ => continue,
+        let touched: BTreeSet<usize> = parsed.touched().map(|(it, _)| it.line).collect();
+        let mut locals_by_function: HashMap<usize, BTreeSet<&str>> = HashMap::new();
+        for on_line in side.outline.names.chunk_by(|a, b| a.line == b.line) {
+            let line = on_line[0].line;
+            let function =
+                side.outline.holding(line).find(|it| it.kind == DefinitionKind::Function);
+            let closeness = match function {
+                _ if is_import(lines[line - 1]) || side.source.import_at(line).is_some() => {
+                    continue;
                 }
-            } else {
-                continue;
+                _ if side.is_changed(line) => 1.0,
+                Some(function) if is_new_side && touched.contains(&function.line) => {
+                    match parsed.distance(line) {
+                        _ if line == function.line => weights::SIGNATURE_NAME,
+                        distance @ 0..=REACH_LINES => {
+                            weights::NEARBY_NAME / (1.0 + distance as f32 / weights::HALVING_LINES)
+                        }
+                        _ => continue,
+                    }
+                }
+                _ => continue,
             };
-            let is_local = mention.qualifier().is_none()
-                && !mention.before.ends_with('@')
-                && function.is_some_and(|function| locals[function].contains(word));
-            if !is_local
-                && !is_import(lines[name.line - 1])
-                && mention.shape() != MentionShape::Defines
-            {
-                self.add_name(word, mention, closeness);
+            let locals = function.map(|function| {
+                let known = locals_by_function.entry(function.line);
+                &*known.or_insert_with(|| locals(side, &lines, function))
+            });
+            for name in on_line {
+                let (word, mention) = name.read(&lines);
+                let is_local = mention.qualifier().is_none()
+                    && !mention.before.ends_with('@')
+                    && locals.is_some_and(|locals| locals.contains(word));
+                if !is_local && is_telling(word) && mention.shape() != MentionShape::Defines {
+                    let is_kept = side.is_changed(line) && on_both.contains(word);
+                    let closeness = if is_kept { weights::KEPT_NAME } else { closeness };
+                    self.add_name(word, mention, closeness, Met::Use(side, name));
+                }
             }
         }
     }
 
-    fn add_name(&mut self, word: &str, mention: Mention, closeness: f32) {
-        let is_constant = !word.contains(char::is_lowercase);
+    fn add_name(&mut self, word: &str, mention: Mention, closeness: f32, met: Met<'a>) {
         let is_type = word.starts_with(char::is_uppercase) && !mention.is_member();
-        let (definition, others, relation) = match () {
-            () if mention.is_call() => (1.0, 0.3, Relation::Peers),
-            () if is_constant => (0.5, 0.4, Relation::Uses),
-            () if is_type || mention.before.ends_with("struct ") => (0.5, 0.0, Relation::Uses),
+        let NameWeights { mut definition, other_uses } = if mention.is_call() {
+            weights::CALL
+        } else if !word.contains(char::is_lowercase) {
+            weights::CONSTANT
+        } else if is_type || mention.before.ends_with("struct ") {
+            weights::TYPE
+        } else if !self.parsed.new.outline.parsed && !is_distinctive(word) {
             // Without a grammar, a plain word is as likely prose or a local variable.
-            () if !self.parsed.new.outline.parsed && !is_distinctive(word) => return,
-            // In `a.b.c`, it is `c` that is read or written.
-            () if mention.after.starts_with("->") || is_path_to_field(mention) => {
-                (0.3, 0.25, Relation::Uses)
-            }
-            () if mention.is_assigned() => (0.7 * closeness.sqrt(), 1.6, Relation::Uses),
-            () => (0.7 * closeness.sqrt(), 1.1, Relation::Uses),
+            return;
+        } else if mention.after.starts_with("->") || is_path_to_field(mention) {
+            weights::PATH_TO_FIELD
+        } else if mention.is_assigned() {
+            weights::WRITTEN_FIELD
+        } else {
+            weights::READ_FIELD
         };
+        if other_uses > 1.0 {
+            // Functions use many fields, and those far from the change matter least.
+            definition *= closeness.sqrt();
+        }
         let weight = self.parsed.weight * closeness;
-        self.add(word, Relation::Definition, weight * definition, Some(mention));
-        if others * closeness > 0.2 && !self.parsed.is_aside {
-            self.add(word, relation, weight * closeness * others, Some(mention));
-            // `socket.timeout` is one field, where `timeout` may be many.
-            if let Some(owner) = owning_field(mention).filter(|_| relation == Relation::Uses) {
-                self.add(
-                    &format!("{owner}{word}"),
-                    relation,
-                    1.4 * weight * closeness * others,
-                    None,
-                );
-            }
+        self.add(word, Relation::Definition, weight * definition, met);
+        if other_uses * closeness <= MIN_OTHER_USES || self.parsed.is_aside {
+            return;
+        }
+        let weight = weight * closeness * other_uses;
+        if mention.is_call() {
+            return self.add(word, Relation::Peers, weight, met);
+        }
+        self.add(word, Relation::Uses, weight, met);
+        // `socket.timeout` is one field, where `timeout` may be many.
+        if let Some(owner) = owning_field(mention) {
+            self.add(
+                &format!("{owner}{word}"),
+                Relation::Uses,
+                QUALIFIED_FIELD * weight,
+                Met::Text,
+            );
         }
     }
 
     /// Who depends on what the change touches, and what else does the same job.
     fn add_definitions(&mut self) {
         let parsed = self.parsed;
-        let neighbours: BTreeSet<&str> = function_names(&parsed.new.source.text).collect();
-        let old =
-            parsed.old.outline.definitions.iter().filter(|old| parsed.old.is_changed(old.line));
-        for (definition, weight) in
-            parsed.touched().chain(old.map(|old| (old, 1.5 * parsed.weight)))
+        let (new, old) = (&parsed.new, &parsed.old);
+        let neighbours: BTreeMap<&str, Vec<String>> =
+            function_names(&new.source.text).map(|(_, name)| (name, name_parts(name))).collect();
+        let touched = parsed.touched().map(|(definition, weight)| (new, definition, weight));
+        let redeclared = old.outline.definitions.iter().filter(|it| old.is_changed(it.line));
+        let redeclared = redeclared.map(|it| (old, it, weights::CHANGED_SIGNATURE * parsed.weight));
+        for (side, definition, weight) in
+            touched.take(MAX_DEFINITIONS).chain(redeclared.take(MAX_DEFINITIONS))
         {
-            let name = &definition.name;
+            let (name, met) = (definition.name.as_str(), Met::Definition(side, definition));
             match definition.kind {
-                DefinitionKind::Function
-                    if ["__construct", "__init__", "constructor", "initialize"]
-                        .contains(&&**name) =>
-                {
-                    let class = parsed
-                        .new
-                        .outline
-                        .holding(definition.line)
-                        .rfind(|d| d.kind == DefinitionKind::Type);
-                    self.add(
-                        class.map_or("", |class| &class.name),
-                        Relation::Callers,
-                        weight,
-                        None,
-                    );
-                }
-                DefinitionKind::Function => {
-                    if parsed.is_aside {
-                        continue;
+                DefinitionKind::Function if CONSTRUCTORS.contains(&name) => {
+                    let mut around = side.outline.holding(definition.line);
+                    if let Some(class) = around.rfind(|it| it.kind == DefinitionKind::Type) {
+                        self.add(
+                            &class.name,
+                            Relation::Callers,
+                            weight,
+                            Met::Definition(side, class),
+                        );
                     }
-                    self.add(name, Relation::Callers, weight, None);
-                    self.add(name, Relation::Parallel, weight, None);
+                }
+                DefinitionKind::Function if !parsed.is_aside => {
+                    self.add(name, Relation::Callers, weight, met);
+                    self.add(name, Relation::Parallel, weight, met);
                     for (sibling, likeness) in siblings(name, &neighbours) {
-                        self.add(sibling, Relation::Sibling, 0.5 * weight * likeness, None);
-                        if let Some(symbol) =
-                            self.symbols.get_mut(&(sibling.into(), Relation::Sibling))
-                        {
-                            symbol.root.clone_from(name);
-                        }
+                        self.add(
+                            sibling,
+                            Relation::Sibling,
+                            weights::SIBLING * weight * likeness,
+                            met,
+                        );
                     }
                 }
-                DefinitionKind::Value => self.add(name, Relation::Uses, weight, None),
-                DefinitionKind::Type | DefinitionKind::Scope => {}
+                DefinitionKind::Value => self.add(name, Relation::Uses, weight, met),
+                _ => {}
             }
         }
     }
@@ -239,7 +305,7 @@ impl SymbolCollector<'_> {
                 continue;
             }
             if line.kind == LineKind::Removed && TELLING_LINE_BYTES.contains(&text.len()) {
-                self.add(text, Relation::Copies, 0.5 * parsed.weight, None);
+                self.add(text, Relation::Copies, weights::REMOVED_LINE * parsed.weight, Met::Text);
             }
             let is_key = |quoted: &&str| {
                 (4..60).contains(&quoted.len())
@@ -251,17 +317,13 @@ impl SymbolCollector<'_> {
                     self.add(
                         &format!("{quote}{key}{quote}"),
                         Relation::Copies,
-                        0.8 * parsed.weight,
-                        None,
+                        weights::STRING_KEY * parsed.weight,
+                        Met::Text,
                     );
                 }
             }
         }
     }
-}
-
-fn longest_word(text: &str) -> &str {
-    crate::syntax::words(text).map(|(_, word)| word).max_by_key(|word| word.len()).unwrap_or(text)
 }
 
 fn is_path_to_field(mention: Mention) -> bool {
@@ -312,14 +374,14 @@ fn locals<'a>(side: &ParsedSide, lines: &[&'a str], function: &Definition) -> BT
 }
 
 /// The few names that share most words with `name`, such as `open_reader` for `close_reader`.
-fn siblings<'a>(name: &str, others: &BTreeSet<&'a str>) -> Vec<(&'a str, f32)> {
+fn siblings<'a>(name: &str, others: &BTreeMap<&'a str, Vec<String>>) -> Vec<(&'a str, f32)> {
     let own = name_parts(name);
-    let likeness = |other: &&'a str| {
-        let parts = name_parts(other);
+    let likeness = |(other, parts): (&&'a str, &Vec<String>)| {
         let shared = parts.iter().filter(|part| own.contains(part)).count();
         (*other, shared as f32 / parts.len().max(own.len()).max(1) as f32)
     };
-    let mut alike: Vec<_> = others.iter().filter(|other| **other != name).map(likeness).collect();
+    let mut alike: Vec<_> =
+        others.iter().filter(|(other, _)| **other != name).map(likeness).collect();
     alike.retain(|(_, likeness)| *likeness >= 0.5);
     alike.sort_by(|a, b| b.1.total_cmp(&a.1));
     let crowd = (alike.len() as f32).sqrt();

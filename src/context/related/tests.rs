@@ -5,10 +5,16 @@ use std::sync::Arc;
 use proptest::prelude::*;
 
 use super::*;
-use crate::change::{MemorySnapshot, Scope, ScopeKind, Side};
+use crate::change::{Change, MemorySnapshot, Scope, Side};
+use crate::context::seen::{Seen, still_hold};
+use crate::privacy::Excluded;
 
 /// Each edit is a path, its old text and its new text.
-fn change(edits: &[(&str, &str, &str)], others: &[(&str, &str)]) -> Change {
+fn change(edits: &[(&str, &str, &str)], others: &[(&str, &str)]) -> MaskedChange {
+    MaskedChange::new(unmasked(edits, others), &Excluded::default())
+}
+
+fn unmasked(edits: &[(&str, &str, &str)], others: &[(&str, &str)]) -> Change {
     let edited = edits.iter().map(|(path, _, new)| (*path, *new));
     let snapshot = Arc::new(MemorySnapshot::new(others.iter().copied().chain(edited)));
     let file =
@@ -24,7 +30,7 @@ fn change(edits: &[(&str, &str, &str)], others: &[(&str, &str)]) -> Change {
     }
 }
 
-fn snippets(change: &Change, budget_bytes: usize) -> Vec<Snippet> {
+fn snippets(change: &MaskedChange, budget_bytes: usize) -> Vec<Snippet> {
     gather(
         change,
         &[Wanted { files: &change.files, budget_bytes }],
@@ -33,7 +39,7 @@ fn snippets(change: &Change, budget_bytes: usize) -> Vec<Snippet> {
     .remove(0)
 }
 
-fn context(change: &Change) -> String {
+fn context(change: &MaskedChange) -> String {
     render(&snippets(change, default_budget(&change.files)).iter().collect::<Vec<_>>())
 }
 
@@ -123,6 +129,127 @@ fn the_imported_definition_beats_its_namesakes() {
 }
 
 #[test]
+fn a_common_name_leads_to_its_own_definition_only() {
+    let python =
+        |class, mark| format!("class {class}:\n    def parse(self):\n        return {mark}\n");
+    let rust = |name, mark| {
+        format!("impl {name} {{\n    pub fn parse(&self) -> u8 {{\n        {mark}\n    }}\n}}\n")
+    };
+    let free = |mark| format!("export function parse(a) {{\n  return {mark};\n}}\n");
+    let go = |mark| format!("package p\n\nfunc Parse() int {{\n\treturn {mark}\n}}\n");
+    let java =
+        |class, mark| format!("class {class} {{\n  int parse() {{\n    return {mark};\n  }}\n}}\n");
+    let cases = [
+        (
+            "app/a.py",
+            "from far.m import Url\ndef f(u: Url):\n    u.parse()\n",
+            ("far/m.py", python("Url", "RIGHT") + &python("Date", "WRONG")),
+            ("app/b.py", python("Url", "WRONG")),
+        ),
+        (
+            "app/a.py",
+            "from far.m import Url\nclass A(Url):\n    def f(self):\n        self.parse()\n",
+            ("far/m.py", python("Url", "RIGHT")),
+            ("app/b.py", python("Date", "WRONG")),
+        ),
+        (
+            "app/a.rs",
+            "struct A {\n    u: Url,\n}\nimpl A {\n    fn f(&self) {\n        self.u.parse();\n    }\n}\n",
+            ("far/m.rs", rust("Url", "RIGHT")),
+            ("app/b.rs", rust("Date", "WRONG")),
+        ),
+        (
+            "app/a.ts",
+            "import { parse as read } from '../far/m'\nconst x = read(1)\n",
+            ("far/m.ts", free("RIGHT")),
+            ("app/m.ts", free("WRONG")),
+        ),
+        (
+            "app/a.ts",
+            "import { parse } from '../far'\nconst x = parse(1)\n",
+            ("far/inner/m.ts", free("RIGHT")),
+            ("app/b.ts", free("WRONG")),
+        ),
+        (
+            "app/a.go",
+            "package p\nimport \"x.io/shop/far\"\nvar x = far.Parse()\n",
+            ("far/m.go", go("RIGHT")),
+            ("app/b.go", go("WRONG")),
+        ),
+        (
+            "app/a.go",
+            "package p\nvar x = Parse()\n",
+            ("app/m.go", go("RIGHT")),
+            ("app/sub/b.go", go("WRONG")),
+        ),
+        (
+            "app/A.java",
+            "class A extends Url {\n  int f() {\n    return parse();\n  }\n}\n",
+            ("far/Url.java", java("Url", "RIGHT")),
+            ("app/Date.java", java("Date", "WRONG")),
+        ),
+    ];
+    for (path, new, right, wrong) in cases {
+        let text =
+            context(&change(&[(path, "", new)], &[(right.0, &right.1), (wrong.0, &wrong.1)]));
+        assert!(text.contains("RIGHT") && !text.contains("WRONG"), "{new}\n{text}");
+    }
+}
+
+#[test]
+fn what_a_library_provides_brings_no_namesake() {
+    let own =
+        "def parse_args(a):\n    return 1\n\nclass Tree:\n    def append(self, a):\n        pass\n";
+    let new = "from argparse import parse_args\nparse_args(1)\nfound.append(1)\n";
+    assert_eq!(context(&change(&[("a.py", "", new)], &[("b.py", own)])), "");
+}
+
+#[test]
+fn callers_of_a_namesake_are_left_out() {
+    let parse = |body| format!("def parse(a):\n    return {body}\n");
+    let text = context(&change(
+        &[("dates.py", &parse("1"), &parse("2"))],
+        &[
+            ("b.py", "import dates\nx = dates.parse(RIGHT)\n"),
+            ("c.py", "import dates, ast\nx = ast.parse(WRONG)\n"),
+            ("d.py", "import dates\nfrom urls import parse\nx = parse(WRONG)\n"),
+            ("urls.py", &parse("WRONG")),
+        ],
+    ));
+    assert!(text.contains("RIGHT") && !text.contains("WRONG"), "{text}");
+}
+
+#[test]
+fn a_snippet_names_the_symbol_that_led_to_it_through_every_hop() {
+    let old = format!("def pay(n):\n{}", "    n += 1\n".repeat(9));
+    let money = "def to_cents(n):\n    return round_half(n)\n\ndef round_half(n):\n    return n\n";
+    let edit = ("a.py", &*old, &*format!("{old}    return to_cents(n)\n"));
+    let found = snippets(&change(&[edit], &[("money.py", money)]), 5_000);
+    let symbols: Vec<_> = found.iter().map(|it| (it.start_line, it.symbols.join(" "))).collect();
+    assert_eq!(symbols, [(1, String::new()), (1, "to_cents".into()), (4, "to_cents".into())]);
+}
+
+#[test]
+fn a_missing_definition_is_stated_until_one_appears() {
+    let edit = ("a.py", "", "from tax import vat_rate\nx = vat_rate(divmod(1, 2))\n");
+    let before = change(&[edit], &[("tax.py", "")]);
+    let expected =
+        "== a.py\n-- calls `vat_rate`, and no definition of it was found in the repository\n";
+    assert_eq!(context(&before), expected);
+    let seen = Seen::of_snippet(&snippets(&before, 1_000)[0]);
+    let after = change(&[edit], &[("tax.py", "def vat_rate(n):\n    return n\n")]);
+    assert_eq!([&before, &after].map(|it| still_hold(&*it.snapshot, &[&seen])[0]), [true, false]);
+}
+
+#[test]
+fn nothing_is_read_after_the_deadline() {
+    let change =
+        change(&[("a.py", "", "x = net_price(1)\n")], &[("b.py", "def net_price(n):\n    pass\n")]);
+    let wanted = [Wanted { files: &change.files, budget_bytes: 1_000 }];
+    assert_eq!(gather(&change, &wanted, Instant::now()), [[]]);
+}
+
+#[test]
 fn a_snippet_serves_only_the_files_that_need_it() {
     let edits = [("a.py", "", "x = net_price(1)\n"), ("b.py", "", "x = gross_price(1)\n")];
     let prices = "def net_price(n):\n    return n\n\ndef gross_price(n):\n    return 2 * n\n";
@@ -133,10 +260,10 @@ fn a_snippet_serves_only_the_files_that_need_it() {
 
 #[test]
 fn a_patch_without_whole_files_still_finds_definitions() {
-    let mut change = change(&[], &[("b.py", "def to_cents(n):\n    return CALLEE\n")]);
+    let mut change = unmasked(&[], &[("b.py", "def to_cents(n):\n    return CALLEE\n")]);
     let file = FileChange::between("a.py", Some("x = 1\n"), Some("x = to_cents(1)\n"));
     change.files.push(FileChange { old: None, new: None, ..file });
-    assert!(context(&change).contains("CALLEE"));
+    assert!(context(&MaskedChange::new(change, &Excluded::default())).contains("CALLEE"));
 }
 
 #[test]

@@ -1,0 +1,177 @@
+//! The type of a variable or a field, where its declaration spells it out.
+
+use super::line::last_word;
+use super::{Mention, MentionShape, SourceFile, family, indent, is_comment, is_word_byte, words};
+
+/// A variable is nearly always declared within so many lines above its use.
+const MAX_LINES_UP: usize = 200;
+/// A field is declared among the first mentions of its name.
+const MAX_FIELD_MENTIONS: usize = 200;
+/// Words of a type that pass a call on to what follows them.
+const TRANSPARENT: &str = "Arc Box Final Lazy Option Optional Pin Rc Readonly await const dyn \
+    final impl mut new private protected public readonly shared_ptr static std struct unique_ptr \
+    volatile";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypeName<'a> {
+    /// The `http` of `http.Server`.
+    pub module: Option<&'a str>,
+    pub name: &'a str,
+}
+
+/// What the lines above a use say about a variable.
+pub enum LocalVariable<'a> {
+    Typed(TypeName<'a>),
+    Untyped,
+    /// The function does not bind it, so it is a field, a global or an import.
+    Absent,
+}
+
+pub fn of_local<'a>(file: &'a SourceFile, line: usize, value: &'a str) -> LocalVariable<'a> {
+    let mut margin = usize::MAX;
+    for number in (line.saturating_sub(MAX_LINES_UP)..=line).rev() {
+        let text = file.line(number);
+        let Some(width) = indent(text) else { continue };
+        let at = |(start, word): (usize, &str)| Mention::at(text, start, start + word.len());
+        if text.contains(value) && (!is_comment(text) || text.contains("@param")) {
+            let bare = words(text).filter(|(_, word)| *word == value).map(at);
+            for mention in bare.filter(|mention| mention.qualifier().is_none()) {
+                if let Some(found) = declared_type(&file.path, mention) {
+                    return LocalVariable::Typed(found);
+                } else if number < line && is_binding(mention) {
+                    return LocalVariable::Untyped;
+                }
+            }
+        }
+        let code = text.trim_start();
+        if width < margin && !code.starts_with([')', '{', '#', '/', '*']) && code != "where" {
+            margin = width;
+            let opens_function = |it: Mention| {
+                it.after.starts_with(['(', '<']) && it.shape() == MentionShape::Defines
+            };
+            if words(text).take(12).map(at).any(opens_function) {
+                let is_parameter = words(text).any(|(_, word)| word == value) && number < line;
+                return if is_parameter { LocalVariable::Untyped } else { LocalVariable::Absent };
+            }
+        }
+    }
+    LocalVariable::Absent
+}
+
+/// The type of the field `value` of `owner`, or of any type in the file, if declarations agree.
+pub fn of_field<'a>(
+    file: &'a SourceFile,
+    value: &'a str,
+    owner: Option<&str>,
+) -> Option<TypeName<'a>> {
+    let mut types = file.mentions(value).take(MAX_FIELD_MENTIONS).filter_map(|(line, mention)| {
+        let container = file.container_at(line, mention)?;
+        let prefix = mention.before.trim();
+        let is_member = indent(file.line(line)) == container.member_indent
+            && !prefix.replace("pub(", "").contains('(');
+        let is_set_on_self = matches!(prefix, "self." | "this." | "@" | "$this->");
+        let is_property = ["private", "readonly"].contains(&last_word(prefix));
+        let is_field = is_member || is_set_on_self || is_property;
+        if !is_field || owner.is_some_and(|owner| owner != container.name) {
+            return None;
+        }
+        declared_type(&file.path, mention).or_else(|| {
+            // `self.config = config` has the type of the parameter.
+            let given = mention.after.strip_prefix(" = ")?.trim_end_matches(';');
+            match given.bytes().all(is_word_byte).then(|| of_local(file, line - 1, given))? {
+                LocalVariable::Typed(found) => Some(found),
+                LocalVariable::Untyped | LocalVariable::Absent => None,
+            }
+        })
+    });
+    let first = types.next()?;
+    types.all(|other| other == first).then_some(first)
+}
+
+fn is_binding(mention: Mention) -> bool {
+    let prefix = mention.before.trim_start().trim_start_matches("} else ");
+    let starts = ["let ", "for ", "for(", "if let ", "while let ", "const ", "var "];
+    let in_pattern = starts.iter().any(|start| prefix.starts_with(start))
+        && !prefix.contains('=')
+        && !prefix.contains(" in ");
+    in_pattern
+        || mention.after.starts_with(" = ")
+        || mention.after.contains(":=")
+        || mention.before.ends_with(" as ")
+        || mention.before.ends_with('|')
+        || ["|", " =>", ") =>", " ->"].iter().any(|end| mention.after.starts_with(end))
+}
+
+/// Reads `value: Type`, `Type value`, `value *Type` and `value = new Type`.
+fn declared_type<'a>(path: &str, mention: Mention<'a>) -> Option<TypeName<'a>> {
+    let after = mention.after.trim_start_matches(['?', '!']);
+    let written = match family(path) {
+        "c" | "cs" | "java" | "php" if !after.starts_with(':') => type_before(mention),
+        "go" if after.starts_with([' ', '\t']) && !mention.before.ends_with("range ") => {
+            let is_type = |c: char| c.is_alphabetic() || c == '*';
+            first_type(after).filter(|_| after.trim_start().starts_with(is_type))
+        }
+        "js" if mention.before.contains("@param") => first_type(mention.before.split_once('{')?.1),
+        _ => after.strip_prefix(": ").and_then(first_type).filter(is_capitalised),
+    };
+    written.or_else(|| {
+        let value = after.strip_prefix(" = ").or_else(|| after.strip_prefix(" := "))?;
+        constructed_type(value)
+    })
+}
+
+fn is_capitalised(found: &TypeName) -> bool {
+    let name = found.name.trim_start_matches('_');
+    let is_built_in = ["dict", "list", "set", "str", "string"].contains(&name);
+    is_built_in || (name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase))
+}
+
+fn type_before(mention: Mention<'_>) -> Option<TypeName<'_>> {
+    let is_declarator =
+        mention.after.trim_start().chars().next().is_none_or(|c| ";=,):".contains(c));
+    // Of a parameter list, only this parameter; a comma may also stand between `<` and `>`.
+    let mut depth = 0;
+    let start = mention.before.rfind(|letter| {
+        depth += i32::from(letter == '>') - i32::from(letter == '<');
+        "({;".contains(letter) || (letter == ',' && depth == 0)
+    });
+    let before = &mention.before[start.map_or(0, |at| at + 1)..];
+    let is_typed = is_declarator && Mention { before, after: ";" }.follows_a_type();
+    let found = first_type(before).filter(|it| is_typed && !matches!(it.name, "auto" | "var"))?;
+    (!before.contains('[')).then_some(found)
+}
+
+/// The type that a text begins with, seen through references and smart pointers.
+fn first_type(text: &str) -> Option<TypeName<'_>> {
+    let mut module = None;
+    for (start, word) in words(text) {
+        let (before, after) = (&text[..start], &text[start + word.len()..]);
+        let is_transparent = |word| TRANSPARENT.split_ascii_whitespace().any(|it| it == word);
+        let is_path = after.starts_with('.') || after.starts_with("::");
+        if before.trim_start_matches([' ', '&', '*']).starts_with(['[', '(', '{', '|']) {
+            return None;
+        } else if is_transparent(word) || before.ends_with('@') || before.ends_with("&'") {
+            module = None;
+        } else if is_path && !word.starts_with(char::is_uppercase) {
+            module = Some(word);
+        } else {
+            return Some(TypeName {
+                module,
+                name: if after.starts_with("[]") { "list" } else { word },
+            });
+        }
+    }
+    None
+}
+
+/// The `Pool` of `new Pool(`, `Pool::new(`, `&Pool{` or `NewPool(`, unless a call is chained on.
+fn constructed_type(value: &str) -> Option<TypeName<'_>> {
+    let found = first_type(value).filter(is_capitalised)?;
+    let (before, after) = value.split_once(found.name)?;
+    let makers = ["(", "{", " {", "<", "::new(", "::default(", "::with_", ".new"];
+    let is_made = makers.iter().any(|maker| after.starts_with(maker));
+    // In Go, `Open(` is a function like any other.
+    let name = found.name.strip_prefix("New").filter(|it| it.starts_with(char::is_uppercase));
+    let is_plain = !before.contains(['(', '"']) && !value.contains(").");
+    (is_made && is_plain).then(|| TypeName { name: name.unwrap_or(found.name), ..found })
+}
