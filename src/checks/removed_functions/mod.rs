@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::change::{Change, Side};
 use crate::finding::{BUILT_IN, Category, Finding, LineRange, Severity};
 use crate::privacy::{mask_file, mask_text};
-use crate::syntax::{Mention, MentionShape, family};
+use crate::syntax::{Mention, MentionShape, Modules, SourceFile, family};
 use calls::{Evidence, FileAfterChange};
 use removed::RemovedFunction;
 
@@ -28,11 +28,13 @@ pub fn find(change: &Change) -> Vec<Finding> {
     if removed.is_empty() {
         return Vec::new();
     }
+    let modules = Modules::new(&*change.snapshot, change.files.iter().flat_map(|it| it.names()));
     let in_file = |(path, suspects): (&str, Vec<usize>)| {
         let text = change.snapshot.text(path).unwrap_or_default();
         let names: Vec<&str> = suspects.iter().map(|&index| &*removed[index].name).collect();
         let changed = change.files.iter().find(|file| file.path == path);
-        let file = FileAfterChange::new(path, &text, changed, &names);
+        let file =
+            FileAfterChange::new(SourceFile::new(path, text.into()), changed, &names, &modules);
         let judge = |&index: &usize| (index, path.to_owned(), file.evidence(&removed[index]));
         suspects.iter().map(judge).collect::<Vec<_>>()
     };

@@ -1,9 +1,16 @@
 //! The functions that a file loses, apart from those that something unseen may stand in for.
 
+use std::collections::HashSet;
+
 use crate::change::{Content, FileChange, LineKind};
 use crate::privacy::is_secret_file;
-use crate::syntax::{Definition, DefinitionKind, Language, Mention, MentionShape, Outline, words};
+use crate::syntax::{
+    Definition, DefinitionKind, Language, Meaning, Mention, MentionShape, Outline, SourceFile,
+    words,
+};
 
+/// Bounds the work when a generated file goes. Far fewer are ever reported.
+const MAX_PER_FILE: usize = 300;
 /// A project that drops its own copy of one of these gets the language's.
 const BUILT_INS: &str = "abs all any assert clamp clear fetch filter getline map max min next \
     print range round sorted structuredClone sum zip";
@@ -30,15 +37,16 @@ pub fn from(file: &FileChange) -> Vec<RemovedFunction<'_>> {
     let (Some(language), Some(old), true) = (Language::of(&file.path), &file.old, is_code) else {
         return Vec::new();
     };
-    let kept: Vec<&str> =
+    let kept: HashSet<&str> =
         file.lines_of(LineKind::Added).flat_map(|line| defined_on(&line.text)).collect();
     let loses_one = |text: &str| defined_on(text).any(|name| !kept.contains(&name));
     let removed = file.lines_of(LineKind::Removed).filter(|line| loses_one(&line.text));
-    let wanted: Vec<usize> = removed.map(|line| line.old).collect();
+    let wanted: Vec<usize> = removed.map(|line| line.old).take(MAX_PER_FILE).collect();
     if wanted.is_empty() {
         return Vec::new();
     }
-    let lines: Vec<&str> = old.lines().collect();
+    let source = SourceFile::new(&file.path, old.clone());
+    let lines = source.lines();
     let outline = Outline::around(&file.path, &lines, &wanted);
     let mut found: Vec<RemovedFunction> = Vec::new();
     for function in
@@ -60,7 +68,9 @@ pub fn from(file: &FileChange) -> Vec<RemovedFunction<'_>> {
         };
         let class = around().rfind(is_class);
         let signature = lines[function.line - 1];
-        let owner = class.map(|class| class.name.clone()).or_else(|| receiver(signature, function));
+        let owner = class
+            .map(|class| class.name.clone())
+            .or_else(|| Meaning::of_definition(&source, function).owner().map(str::to_owned));
         let header = class.map(|class| lines[class.line - 1]);
         let is_replaceable = match &owner {
             Some(owner) => {
@@ -82,14 +92,6 @@ fn defined_on(line: &str) -> impl Iterator<Item = &str> {
         Mention::at(line, *at, at + word.len()).shape() == MentionShape::Defines
     };
     words(line).take(16).filter(defines).map(|(_, word)| word)
-}
-
-/// The `Pool` of `func (p *Pool) name` or `Pool::name`.
-fn receiver(signature: &str, function: &Definition) -> Option<String> {
-    let (before, _) = signature.rsplit_once(&format!("{}(", function.name))?;
-    let before = before.split('[').next()?;
-    let has_one = before.starts_with("func (") || before.ends_with("::");
-    words(before).last().filter(|_| has_one).map(|(_, word)| word.to_owned())
 }
 
 /// Calls of a removed override go to a parent, which may be a library's.

@@ -121,7 +121,26 @@ fn a_name_that_still_means_something_is_left_alone() {
     let c = ("tax.c", "int rate(void) {\n}\n", "");
     let importer = ("b.py", "from tax import rate\nrate()\n");
     let c_caller = ("b.c", "int b() {\n  return rate();\n}\n");
-    let cases: [(_, &[(&str, &str)]); 15] = [
+    let cases: [(_, &[(&str, &str)]); 22] = [
+        (method, &[("b.py", "from money import Tax\nt = Tax()\nt.rate()\n")]),
+        (method, &[("b.py", "class Tax(Base):\n    pass\nt = Tax()\nt.rate()\n")]),
+        (
+            method,
+            &[("b.py", "from tax import Tax\ndef a(t: Tax):\n    pass\ndef b(t):\n    t.rate()\n")],
+        ),
+        (
+            ("tax.rs", "impl Tax {\n    fn rate(self) {}\n}\n", ""),
+            &[(
+                "b.rs",
+                "struct B {\n    tax: Cell,\n}\nimpl B {\n    fn b(&self, tax: Tax) {\n        self.tax.rate();\n    }\n}\n",
+            )],
+        ),
+        (
+            ("compat/tax.py", python.1, ""),
+            &[("compat/__init__.py", ""), ("b.py", "import tax\ntax.rate()\n")],
+        ),
+        (c, &[c_caller, ("tax.h", "int (*rate)(void);\n")]),
+        (c, &[c_caller, ("tax.h", "int API_POINTER(rate)(void);\n")]),
         (python, &[importer, ("c.py", "def rate():\n    pass\n")]),
         ((python.0, python.1, "from money import rate\n"), &[importer]),
         ((python.0, python.1, "rate = make_rate(1)\n"), &[importer]),
