@@ -20,7 +20,7 @@ pub use imports::has_imports;
 pub use language::{Language, family, is_keyword, module_name};
 pub use line::{Mention, MentionShape, indent, is_comment, is_import, is_word_byte, words};
 pub use modules::{ImportSource, Modules, module_of};
-pub use plain::end_of_block;
+pub use plain::{enclosing_header, end_of_block};
 pub use resolve::{DefinitionSite, Meaning, Reach, Receiver};
 
 pub use DefinitionKind as Kind;

@@ -9,6 +9,8 @@ use super::{
 
 /// A longer line is minified or data.
 const MAX_LINE_BYTES: usize = 1_000;
+/// Few functions are longer, and each use of a name may look this far up.
+pub const MAX_LINES_UP: usize = 200;
 const TYPES: &[&str] =
     &["class", "enum", "interface", "module", "object", "record", "struct", "trait", "type"];
 
@@ -71,6 +73,26 @@ fn code_lines<'a>(lines: &[&'a str]) -> impl Iterator<Item = (usize, &'a str)> {
         closer = awaited_closer(line.trim(), closer);
         let is_prose = was_inside || is_comment(line) || line.trim_start().starts_with("\"\"\"");
         !is_prose && !line.is_empty() && line.len() <= MAX_LINE_BYTES
+    })
+}
+
+/// The first line of the function that holds line `number`, if it is not far above.
+pub fn enclosing_header<'a>(line_at: impl Fn(usize) -> &'a str, number: usize) -> Option<usize> {
+    let mut margin = usize::MAX;
+    (number.saturating_sub(MAX_LINES_UP).max(1)..=number).rev().find(|&above| {
+        let line = line_at(above);
+        let code = line.trim_start();
+        let opens_nothing =
+            code.starts_with([')', '{', '#', '/', '*']) || code == "where" || is_label(code);
+        let Some(width) = indent(line).filter(|it| *it < margin && !opens_nothing) else {
+            return false;
+        };
+        margin = width;
+        let mut names = words(line).take(12).filter(|(_, word)| !is_keyword(word));
+        names.any(|(start, word)| {
+            let at = Mention::at(line, start, start + word.len());
+            at.after.starts_with(['(', '<']) && at.shape() == MentionShape::Defines
+        })
     })
 }
 

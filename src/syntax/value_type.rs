@@ -1,10 +1,9 @@
 //! The type of a variable or a field, where its declaration spells it out.
 
 use super::line::last_word;
-use super::{Mention, MentionShape, SourceFile, family, indent, is_comment, is_word_byte, words};
+use super::plain::{MAX_LINES_UP, enclosing_header};
+use super::{Mention, SourceFile, family, indent, is_comment, is_word_byte, words};
 
-/// A variable is nearly always declared within so many lines above its use.
-const MAX_LINES_UP: usize = 200;
 /// A field is declared among the first mentions of its name.
 const MAX_FIELD_MENTIONS: usize = 200;
 /// Words of a type that pass a call on to what follows them.
@@ -28,34 +27,32 @@ pub enum LocalVariable<'a> {
 }
 
 pub fn of_local<'a>(file: &'a SourceFile, line: usize, value: &'a str) -> LocalVariable<'a> {
-    let mut margin = usize::MAX;
-    for number in (line.saturating_sub(MAX_LINES_UP)..=line).rev() {
+    let header = enclosing_header(|number| file.line(number), line);
+    // JSDoc gives the types of parameters above the header.
+    let is_doc = |number: &usize| file.line(*number).trim_start().starts_with(['*', '/']);
+    let documented =
+        header.map(|it| (1..it).rev().take(30).take_while(is_doc).last().unwrap_or(it));
+    let mut is_parameter = false;
+    for number in (documented.unwrap_or(line.saturating_sub(MAX_LINES_UP))..=line).rev() {
         let text = file.line(number);
-        let Some(width) = indent(text) else { continue };
-        let at = |(start, word): (usize, &str)| Mention::at(text, start, start + word.len());
-        if text.contains(value) && (!is_comment(text) || text.contains("@param")) {
-            let bare = words(text).filter(|(_, word)| *word == value).map(at);
-            for mention in bare.filter(|mention| mention.qualifier().is_none()) {
-                if let Some(found) = declared_type(&file.path, mention) {
-                    return LocalVariable::Typed(found);
-                } else if number < line && is_binding(mention) {
-                    return LocalVariable::Untyped;
-                }
-            }
+        if !text.contains(value) || (is_comment(text) && !text.contains("@param")) {
+            continue;
         }
-        let code = text.trim_start();
-        if width < margin && !code.starts_with([')', '{', '#', '/', '*']) && code != "where" {
-            margin = width;
-            let opens_function = |it: Mention| {
-                it.after.starts_with(['(', '<']) && it.shape() == MentionShape::Defines
-            };
-            if words(text).take(12).map(at).any(opens_function) {
-                let is_parameter = words(text).any(|(_, word)| word == value) && number < line;
-                return if is_parameter { LocalVariable::Untyped } else { LocalVariable::Absent };
+        let named = words(text).filter(|(_, word)| *word == value);
+        let mentions = named.map(|(start, _)| Mention::at(text, start, start + value.len()));
+        for mention in mentions.filter(|mention| mention.qualifier().is_none()) {
+            if let Some(found) = declared_type(&file.path, mention) {
+                return LocalVariable::Typed(found);
+            } else if number < line && is_binding(mention) {
+                return LocalVariable::Untyped;
             }
+            let is_listed =
+                mention.before.trim().is_empty() && mention.after.starts_with([',', ':', '=']);
+            is_parameter |=
+                (Some(number) == header || is_listed) && !mention.after.starts_with('.');
         }
     }
-    LocalVariable::Absent
+    if is_parameter { LocalVariable::Untyped } else { LocalVariable::Absent }
 }
 
 /// The type of the field `value` of `owner`, or of any type in the file, if declarations agree.

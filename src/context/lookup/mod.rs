@@ -1,5 +1,6 @@
 //! Answers what reviewers and validators ask to see, from the masked snapshot alone.
 
+mod excerpt;
 mod path;
 mod read;
 pub(super) mod search;
@@ -55,8 +56,10 @@ impl From<Value> for Lookup {
             (number >= 1.0).then_some(number.min(f64::from(u32::MAX)) as usize)
         };
         let (path, query) = (text("path"), text("query"));
+        let has_lines = number("start_line").or(number("end_line")).is_some();
         let reads = text("kind").is_some_and(|kind| kind.eq_ignore_ascii_case("read"));
-        let searches = query.is_some() && !(reads && path.is_some());
+        // A read that names no line but has a query means the place where that stands.
+        let searches = query.is_some() && !(reads && path.is_some() && has_lines);
         Self {
             kind: if searches { LookupKind::Search } else { LookupKind::Read },
             path,

@@ -19,12 +19,7 @@ pub struct FileRead {
 
 impl FileRead {
     pub fn new(path: String, text: String, lookup: &Lookup) -> Self {
-        // A read that names no line but has a query means the place where that stands.
-        let queried = || {
-            let query = lookup.query.as_deref().filter(|_| lookup.end_line.is_none())?;
-            Some(text.lines().position(|line| line.contains(query))?.saturating_sub(10) + 1)
-        };
-        let start = lookup.start_line.or_else(queried).unwrap_or(1).max(1);
+        let start = lookup.start_line.unwrap_or(1).max(1);
         let end = lookup.end_line.unwrap_or(usize::MAX).max(1);
         Self { path, text, first: start.min(end), last: start.max(end) }
     }

@@ -1,7 +1,7 @@
 //! The `search` look-up: one pass over the snapshot for any number of queries.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use aho_corasick::AhoCorasick;
@@ -10,17 +10,21 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::LookupReply;
+use super::excerpt::Excerpt;
 use crate::change::{FileClass, Snapshot};
 use crate::context::listing::{MAX_LINE_BYTES, push_line};
 use crate::context::seen::Seen;
 use crate::digest::digest;
-use crate::syntax::{Mention, MentionShape, is_comment, words};
+use crate::syntax::{Containers, Mention, MentionShape, is_comment, is_keyword, words};
 
-const MAX_MATCHES: usize = 50;
+/// Enough to show every caller of most functions.
+const MAX_MATCHES: usize = 30;
 /// So that one file cannot crowd out the rest, its later matches rank after everyone's first few.
 const FIRST_FEW: usize = 4;
 /// The best matches come with the lines around them, which often saves a round.
 const WITH_SURROUNDINGS: usize = 6;
+/// Of a name with more definitions than this, the rest show only how they begin.
+const WITH_BODY: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Query {
@@ -42,9 +46,7 @@ struct SearchMatch {
     rank: Rank,
     path: String,
     number: usize,
-    /// The number of the first of `lines`, which surround the match.
-    first: usize,
-    lines: Vec<String>,
+    excerpt: Excerpt,
 }
 
 /// Lower is better.
@@ -63,6 +65,8 @@ struct Searcher<'a> {
     /// Models write patterns although told not to: `a|b`, `fn name\(`. These are the lower-case
     /// words of each alternative.
     alternatives: Vec<Vec<String>>,
+    /// The type and the member, if the query is `Type::member` or `Type.member`.
+    member: Option<(&'a str, &'a str)>,
     /// Finds something in every line that can match.
     prefilter: Option<AhoCorasick>,
 }
@@ -105,7 +109,10 @@ fn in_file(
     // Matching only masked text keeps a search from confirming a guess at a secret.
     let Some(text) = promising.then(|| snapshot.text(path)).flatten() else { return Vec::new() };
     let lines: Vec<&str> = text.lines().collect();
-    candidates.into_iter().map(|(index, searcher)| (index, searcher.search(path, &lines))).collect()
+    candidates
+        .into_iter()
+        .map(|(index, searcher)| (index, searcher.search(path, &text, &lines)))
+        .collect()
 }
 
 impl<'a> Searcher<'a> {
@@ -122,8 +129,11 @@ impl<'a> Searcher<'a> {
         let prefilter =
             AhoCorasick::builder().ascii_case_insensitive(true).build(longest.chain([&query.text]));
         let glob = query.under.contains('*').then(|| Glob::new(&query.under).ok()).flatten();
+        let named = query.text.trim_end_matches(['(', ')']);
+        let member = ["::", ".", "#"].iter().find_map(|mark| named.split_once(mark));
         Self {
             query,
+            member: member.filter(|_| words(named).count() == 2),
             glob: glob.map(|glob| glob.compile_matcher()),
             alternatives,
             prefilter: prefilter.ok(),
@@ -141,30 +151,56 @@ impl<'a> Searcher<'a> {
         self.prefilter.as_ref().is_none_or(|prefilter| prefilter.is_match(text))
     }
 
-    fn search(&self, path: &str, lines: &[&str]) -> SearchResult {
+    fn search(&self, path: &str, file: &str, lines: &[&str]) -> SearchResult {
         let text = self.query.text.as_str();
-        let exact = |line: &str| line.find(text).map(|start| (start, start + text.len()));
-        let loose = !lines.iter().any(|line| line.contains(text));
+        let containers = self.member.map(|_| Containers::of(file));
+        // A member's definition seldom has its type on the same line.
+        let defines_member = |line: &str| {
+            let ((owner, member), containers) = self.member.zip(containers.as_ref())?;
+            let (start, _) = words(line).find(|(_, word)| *word == member)?;
+            let offset = line.as_ptr().addr() - file.as_ptr().addr() + start;
+            let defines =
+                Mention::at(line, start, start + member.len()).shape() == MentionShape::Defines;
+            (defines && containers.at(offset)?.name == owner)
+                .then_some((start, start + member.len()))
+        };
+        let exact = |line: &str| {
+            line.find(text)
+                .map(|start| (start, start + text.len()))
+                .or_else(|| defines_member(line))
+        };
+        let loose = !lines.iter().any(|line| exact(line).is_some());
         let class = FileClass::of(path);
         let mut ranked: Vec<(Rank, usize)> = Vec::new();
         for (index, line) in lines.iter().enumerate() {
             let span = if loose { self.find_words(line) } else { exact(line) };
             let Some((start, end)) = span else { continue };
-            let mention = Mention::at(line, start, end);
+            // In `fn parse(`, it is one word of the query that is defined.
+            let names = words(&line[start..end]).filter(|(_, word)| !is_keyword(word));
+            let names =
+                names.map(|(at, word)| Mention::at(line, start + at, start + at + word.len()));
+            let names: Vec<Mention> = names.collect();
             let is_code = class <= FileClass::Tests && line.len() <= MAX_LINE_BYTES;
+            let shape = names.iter().filter(|_| is_code).map(|name| name.shape()).max();
             let rank = Rank {
-                inside_word: !mention.is_whole_word(),
-                shape: Reverse(if is_code { mention.shape() } else { MentionShape::Uses }),
-                crowding: ranked.len() >= FIRST_FEW,
+                inside_word: names.iter().any(|name| !name.is_whole_word()),
+                shape: Reverse(shape.unwrap_or(MentionShape::Uses)),
+                crowding: ranked.len() >= FIRST_FEW && shape != Some(MentionShape::Defines),
                 class,
                 in_comment: is_comment(line),
             };
             ranked.push((rank, index));
         }
         ranked.sort();
-        let best = ranked.iter().take(MAX_MATCHES);
-        let matches =
-            best.map(|&(rank, index)| SearchMatch::new(rank, path, lines, index)).collect();
+        let found = |(place, &(rank, index)): (usize, &(Rank, usize))| {
+            let excerpt = match rank.shape.0 {
+                _ if place >= WITH_SURROUNDINGS => Excerpt::of_line(lines, index + 1),
+                MentionShape::Defines => Excerpt::of_definition(lines, index + 1),
+                _ => Excerpt::of_use(lines, index + 1),
+            };
+            SearchMatch { rank, path: path.to_owned(), number: index + 1, excerpt }
+        };
+        let matches = ranked.iter().take(MAX_MATCHES).enumerate().map(found).collect();
         SearchResult { matches, total: ranked.len(), loose }
     }
 
@@ -178,19 +214,21 @@ impl<'a> Searcher<'a> {
 }
 
 impl SearchMatch {
-    fn new(rank: Rank, path: &str, lines: &[&str], index: usize) -> Self {
-        let after = if rank.shape.0 == MentionShape::Defines { 12 } else { 2 };
-        let from = index.saturating_sub(2);
-        // A little more than is shown, so that the listing can say that the line was cut.
-        let keep = |line: &&str| line[..line.floor_char_boundary(MAX_LINE_BYTES + 4)].to_owned();
-        let lines = lines[from..lines.len().min(index + after + 1)].iter().map(keep).collect();
-        Self { rank, path: path.to_owned(), number: index + 1, first: from + 1, lines }
+    fn has_body(&self, place: usize) -> bool {
+        place < WITH_BODY && self.rank.shape.0 == MentionShape::Defines
     }
 
     /// The numbered lines to show when it comes in this place.
     fn shown(&self, place: usize) -> impl Iterator<Item = (usize, &str)> {
-        let numbered = (self.first..).zip(self.lines.iter().map(String::as_str));
-        numbered.filter(move |(number, _)| place < WITH_SURROUNDINGS || *number == self.number)
+        let wanted = if place >= WITH_SURROUNDINGS {
+            self.number..=self.number
+        } else if self.rank.shape.0 == MentionShape::Defines && !self.has_body(place) {
+            self.number..=self.number + 3
+        } else {
+            0..=usize::MAX
+        };
+        let lines = self.excerpt.lines.iter().map(|(number, line)| (*number, line.as_str()));
+        lines.filter(move |(number, _)| wanted.contains(number))
     }
 }
 
@@ -217,7 +255,7 @@ impl SearchResult {
 
     pub fn reply(&self, query: &Query, room: usize) -> LookupReply {
         let fits = |count: &usize| self.listing(*count).len() <= room;
-        let count = (1..=self.matches.len()).take_while(fits).count();
+        let count = (1..=self.matches.len()).take_while(fits).count().max(self.total.min(1));
         let place = if query.under.is_empty() { "the repository" } else { &query.under };
         let mut text = format!("== search for `{}` in {place}\n", query.text);
         if self.total == 0 {
@@ -225,7 +263,13 @@ impl SearchResult {
         } else if self.loose {
             text.push_str("No line has that exact text. These have its words:\n");
         }
-        text.push_str(&self.listing(count));
+        let listing = self.listing(count);
+        let fitting =
+            listing[..listing.floor_char_boundary(room)].rfind('\n').map_or(0, |end| end + 1);
+        text.push_str(&listing[..fitting]);
+        if fitting < listing.len() {
+            text.push_str("The rest was left out for lack of room.\n");
+        }
         if self.total > count {
             let (left, total) = (self.total - count, self.total);
             let _ = writeln!(text, "{left} of {total} matches were left out: narrow the search.");
@@ -236,20 +280,36 @@ impl SearchResult {
         }
     }
 
-    /// The best `count` matches by file, the file with the best one first.
+    /// The best `count` matches: whole definitions, then the rest by file, the best file first.
     fn listing(&self, count: usize) -> String {
+        let mut out = String::new();
+        let mut listed = BTreeSet::new();
         let mut files: Vec<(&str, BTreeMap<usize, &str>)> = Vec::new();
         for (place, found) in self.matches.iter().take(count).enumerate() {
-            match files.iter_mut().find(|(path, _)| *path == found.path) {
-                Some((_, lines)) => lines.extend(found.shown(place)),
-                None => files.push((&found.path, found.shown(place).collect())),
+            let path = found.path.as_str();
+            let lines: Vec<_> =
+                found.shown(place).filter(|it| listed.insert((path, it.0))).collect();
+            if lines.is_empty() {
+                continue;
+            } else if found.has_body(place) {
+                push_file(&mut out, path, lines);
+                if let Some(end) = found.excerpt.goes_on_to {
+                    let _ = writeln!(out, "It goes on to line {end}.");
+                }
+            } else if let Some((_, known)) = files.iter_mut().find(|(it, _)| *it == path) {
+                known.extend(lines);
+            } else {
+                files.push((path, lines.into_iter().collect()));
             }
         }
-        let mut out = String::new();
         for (path, lines) in files {
-            let _ = writeln!(out, "-- {path}");
-            lines.into_iter().for_each(|(number, line)| push_line(&mut out, number, line));
+            push_file(&mut out, path, lines);
         }
         out
     }
+}
+
+fn push_file<'a>(out: &mut String, path: &str, lines: impl IntoIterator<Item = (usize, &'a str)>) {
+    let _ = writeln!(out, "-- {path}");
+    lines.into_iter().for_each(|(number, line)| push_line(out, number, line));
 }

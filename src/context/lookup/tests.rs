@@ -72,6 +72,27 @@ fn a_search_puts_definitions_first_and_prose_last() {
 }
 
 #[test]
+fn a_search_for_a_name_begins_with_its_whole_body() {
+    let steps = "        step();\n".repeat(30);
+    let text = format!(
+        "fn caller() {{\n{steps}    url.parse();\n}}\nimpl Date {{\n    fn parse() {{}}\n}}\n\
+        impl Url {{\n    /// WHY\n    fn parse(\n    ) {{\n{steps}        LAST\n    }}\n    fn next() {{}}\n}}\n"
+    );
+    let snapshot = MemorySnapshot::new([("a.rs", text)]);
+    for query in ["parse", "fn parse(", "Url::parse", "Url.parse()"] {
+        let reply = ask(&snapshot, json!({"query": query})).text;
+        assert!(
+            reply.contains("WHY") && reply.contains("LAST") && !reply.contains("next"),
+            "{reply}"
+        );
+    }
+    let reply = ask(&snapshot, json!({"kind": "read", "path": "a.rs", "query": "parse"})).text;
+    assert!(reply.find("LAST").unwrap() < reply.find("1 fn caller").unwrap(), "{reply}");
+    let cramped = answer(&snapshot, &[json!({"query": "Url::parse"}).into()], 400).remove(0).text;
+    assert!(cramped.contains("fn parse(") && cramped.contains("lack of room"), "{cramped}");
+}
+
+#[test]
 fn a_search_cannot_confirm_a_guess_at_masked_text() {
     struct Masked(MemorySnapshot);
     impl Snapshot for Masked {
