@@ -1,4 +1,44 @@
 //! Reads Markdown line by line, as loosely as people type it.
+//!
+//! `pulldown-cmark` says where code and comments begin and end. Headings and items are read here,
+//! because CommonMark would silently take `##Task`, `-[] a` and `• a` for prose.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Parser, Tag};
+
+/// Fenced code or a comment.
+pub struct VerbatimBlock {
+    /// Indexes of lines, with those that open and close it.
+    pub lines: Range<usize>,
+    pub is_comment: bool,
+    pub is_closed: bool,
+}
+
+/// Finds them whatever their indentation. People paste code under an item without indenting it,
+/// where CommonMark would end the block and take its closing fence for an opening one.
+pub fn verbatim_blocks<'a>(lines: impl IntoIterator<Item = &'a str>) -> Vec<VerbatimBlock> {
+    let (mut flat, mut starts) = (String::new(), Vec::new());
+    // Only a block that is never closed reaches the extra line.
+    for line in lines.into_iter().map(str::trim).chain([""]) {
+        starts.push(flat.len());
+        let is_struck = line.starts_with('~') && line.trim_start_matches('~').contains(['~', '`']);
+        let may_open = ["```", "~~~", "<!--"].iter().any(|mark| line.starts_with(mark));
+        let lead = if may_open && !is_struck { "" } else { "text " };
+        flat.extend([lead, &line.replace('\r', " "), "\n"]);
+    }
+    let line_at = |offset| starts.partition_point(|start| *start < offset);
+    let blocks = Parser::new(&flat).into_offset_iter().filter_map(|(event, bytes)| {
+        let Event::Start(tag @ (Tag::CodeBlock(_) | Tag::HtmlBlock)) = event else { return None };
+        let end = line_at(bytes.end);
+        Some(VerbatimBlock {
+            lines: line_at(bytes.start)..end.min(starts.len() - 1),
+            is_comment: tag == Tag::HtmlBlock,
+            is_closed: end < starts.len(),
+        })
+    });
+    blocks.collect()
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Line<'a> {
@@ -27,27 +67,23 @@ pub enum BlockKind {
 
 pub fn lines(text: &str) -> Vec<Line<'_>> {
     let front_lines = front_matter(text).map_or(0, |(_, lines)| lines);
-    let mut closer: Option<Closer> = None;
-    let mut lines: Vec<Line> = Vec::new();
-    for (number, raw) in (1..).zip(text.lines()) {
-        let bare = raw.trim_start_matches(|c: char| c == '>' || c.is_whitespace()).trim_end();
-        let (kind, text) = if number <= front_lines {
-            (BlockKind::Inert, bare)
-        } else if let Some(open) = closer {
-            closer = Some(open).filter(|open| !open.is_met_by(bare));
-            (BlockKind::Inert, bare)
-        } else {
-            let (kind, text) = classify(raw, bare);
-            closer = Closer::opened_by(text);
-            let is_inert = closer.is_some() || text.starts_with("<!--");
-            (if is_inert { BlockKind::Inert } else { kind }, text)
-        };
-        if let Some(above) = lines.last_mut().filter(|above| above.kind == BlockKind::Text)
-            && is_run_of(bare, &['=', '-'])
-        {
-            above.kind = BlockKind::Heading(if bare.starts_with('=') { 1 } else { 2 });
+    let bare =
+        |raw| str::trim_start_matches(raw, |c: char| c == '>' || c.is_whitespace()).trim_end();
+    let line = |(number, raw)| {
+        let (kind, text) =
+            if number <= front_lines { (BlockKind::Inert, "") } else { classify(raw, bare(raw)) };
+        Line { number, kind, text, raw }
+    };
+    let mut lines: Vec<Line> = (1..).zip(text.lines()).map(line).collect();
+    for block in verbatim_blocks(lines.iter().map(|line| line.text)) {
+        lines[block.lines].iter_mut().for_each(|line| line.kind = BlockKind::Inert);
+    }
+    for below in 1..lines.len() {
+        let underline = bare(lines[below].raw);
+        if lines[below - 1].kind == BlockKind::Text && is_run_of(underline, &['=', '-']) {
+            lines[below - 1].kind =
+                BlockKind::Heading(if underline.starts_with('=') { 1 } else { 2 });
         }
-        lines.push(Line { number, kind, text, raw });
     }
     lines
 }
@@ -134,32 +170,6 @@ fn after_box(text: &str) -> (Option<bool>, &str) {
             (Some(matches!(mark.trim(), "x" | "X" | "✓" | "✔")), rest.trim_start())
         }
         _ => (None, text),
-    }
-}
-
-/// What ends the code or comment that is open.
-#[derive(Clone, Copy)]
-enum Closer {
-    Fence { mark: char, length: usize },
-    Comment,
-}
-
-impl Closer {
-    fn opened_by(text: &str) -> Option<Self> {
-        if text.starts_with("<!--") {
-            return (!text.contains("-->")).then_some(Self::Comment);
-        }
-        let mark = text.chars().next().filter(|&c| c == '`' || c == '~')?;
-        let info = text.trim_start_matches(mark);
-        let length = text.len() - info.len();
-        (length >= 3 && !info.contains(mark)).then_some(Self::Fence { mark, length })
-    }
-
-    fn is_met_by(self, text: &str) -> bool {
-        match self {
-            Self::Fence { mark, length } => text.len() >= length && is_run_of(text, &[mark]),
-            Self::Comment => text.contains("-->"),
-        }
     }
 }
 

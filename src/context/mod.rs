@@ -5,7 +5,7 @@ pub mod epic;
 pub mod gates;
 mod listing;
 pub mod lookup;
-mod markdown;
+pub mod markdown;
 pub mod packs;
 pub mod plan;
 pub mod related;

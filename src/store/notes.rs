@@ -8,6 +8,7 @@ use regex::Regex;
 use super::places::slug;
 use super::{LastReview, Rule, Store, user_file};
 use crate::change::Scope;
+use crate::context::markdown::verbatim_blocks;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::privacy::mask_text;
@@ -68,10 +69,11 @@ impl<'a> Note<'a> {
             ("Incomplete", (!self.complete).then_some("part of the change was not reviewed")),
         ];
         for (label, value) in facts {
-            text.extend(value.map(|value| format!("- {label}: {value}\n")));
+            text.extend(value.map(|value| format!("- {label}: {}\n", prose(value, with_code))));
         }
         let listed = (1..).zip(all.clone()).map(|(number, finding)| {
             let Finding { severity, category, title, id, .. } = finding;
+            let title = prose(title, with_code);
             let hunch = if number > self.findings.len() { ", hunch" } else { "" };
             format!(
                 "{number}. {title} ({severity}, {category}{hunch}; {}; {id})\n",
@@ -83,7 +85,7 @@ impl<'a> Note<'a> {
         text += &section("Opened", opened.collect::<Vec<_>>().join("\n"));
         let rules: Vec<String> = self.rules_added.iter().map(Rule::markdown).collect();
         text += &section("Rules added", rules.join("\n"));
-        if with_code { text } else { without_code(&text, all) }
+        if with_code { text } else { without_code(text, all) }
     }
 }
 
@@ -94,11 +96,17 @@ impl Opened {
         let code = finding.excerpt.lines.join("\n");
         let fence = "`".repeat((3..).find(|n| !code.contains(&"`".repeat(*n))).unwrap_or(3));
         let paragraphs = [
-            Some(format!("### {} ({}{dismissed})", finding.title, finding.place())),
+            Some(format!(
+                "### {} ({}{dismissed})",
+                prose(&finding.title, with_code),
+                finding.place()
+            )),
             (with_code && !code.is_empty()).then(|| format!("{fence}\n{code}\n{fence}")),
-            Some(finding.problem.clone()),
-            (!finding.fix.is_empty()).then(|| format!("Fix: {}", finding.fix)),
-            self.draft.as_ref().map(|draft| format!("Draft comment:\n\n{draft}")),
+            Some(prose(&finding.problem, with_code)),
+            (!finding.fix.is_empty()).then(|| format!("Fix: {}", prose(&finding.fix, with_code))),
+            self.draft
+                .as_ref()
+                .map(|draft| format!("Draft comment:\n\n{}", prose(draft, with_code))),
         ];
         paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n\n") + "\n"
     }
@@ -108,30 +116,34 @@ fn section(title: &str, body: String) -> String {
     if body.is_empty() { body } else { format!("\n## {title}\n\n{body}") }
 }
 
-/// Models repeat the code in their prose, in fences and out of them.
-fn without_code<'a>(text: &str, findings: impl Iterator<Item = &'a Finding>) -> String {
-    let mut kept = String::new();
-    let mut in_fence = false;
-    for line in text.lines() {
-        let is_fence = line.matches("```").count() % 2 == 1;
-        if !in_fence {
-            let prose = line.split("```").next().unwrap_or_default();
-            kept += &format!("{prose}{}\n", if prose == line { "" } else { CODE_LEFT_OUT });
-        }
-        // A fence that is never closed ends with its finding.
-        if in_fence && (line.starts_with("## ") || line.starts_with("### ")) {
-            kept += &format!("\n{line}\n");
-            in_fence = false;
-        }
-        in_fence ^= is_fence;
+/// A model's prose, with or without the code that it has put in fences.
+fn prose(text: &str, with_code: bool) -> String {
+    if with_code {
+        return text.to_owned();
     }
+    // Models also open and close fences in the middle of a line.
+    let parts = text.lines().flat_map(|line| match line.find("```") {
+        Some(at) if !line[..at].trim().is_empty() => vec![&line[..at], &line[at..]],
+        _ => vec![line],
+    });
+    let mut lines: Vec<&str> = parts.collect();
+    for block in verbatim_blocks(lines.clone()).into_iter().rev() {
+        lines.splice(block.lines, [CODE_LEFT_OUT]);
+    }
+    let shown =
+        lines.into_iter().map(|line| if line.contains("```") { CODE_LEFT_OUT } else { line });
+    shown.collect::<Vec<_>>().join("\n")
+}
+
+/// Models repeat the code outside fences too.
+fn without_code<'a>(text: String, findings: impl Iterator<Item = &'a Finding>) -> String {
     let code = findings.flat_map(|finding| {
         let replacement = finding.replacement.iter().flat_map(|code| code.lines());
         let around = finding.excerpt.lines.iter().map(String::as_str);
         finding.quote.lines().chain(replacement).chain(around).map(str::trim)
     });
     code.filter(|line| line.len() >= MIN_CODE_BYTES)
-        .fold(kept, |text, line| text.replace(line, CODE_LEFT_OUT))
+        .fold(text, |text, line| text.replace(line, CODE_LEFT_OUT))
 }
 
 fn redacted(text: &str) -> String {
@@ -191,6 +203,15 @@ mod tests {
         let text = note(&review(), draft).markdown(false);
         assert!(!text.contains("items)"), "{text}");
         assert!(text.ends_with("See `[code left out]`.\n[code left out]\nThanks.\n"), "{text}");
+    }
+
+    #[test]
+    fn no_form_of_fence_lets_code_into_a_note() {
+        for fenced in
+            ["````\n```\nCODE\n```\n````", "Try: ```py\n## a\nCODE```", "~~~\nCODE", "a ```CODE```"]
+        {
+            assert!(!prose(fenced, false).contains("CODE"), "{fenced}");
+        }
     }
 
     #[test]

@@ -4,26 +4,28 @@
 //! renderer can disagree with us about where one ends. Untrusted text never goes in a table, where
 //! renderers do disagree.
 
+use std::ops::Range;
+
+use crate::context::markdown::verbatim_blocks;
 use crate::report::inert::{self, plain, visible};
 
 /// Paragraphs, with their code spans and code blocks kept.
 pub fn prose(text: &str) -> String {
     let text = visible(text.trim());
-    let is_fence = |line: &str| {
-        line.trim().strip_prefix("```").is_some_and(|rest| !rest.trim_matches('`').contains('`'))
+    let lines: Vec<&str> = text.lines().collect();
+    let line = |line: &&str| match line.trim().strip_prefix("- ") {
+        Some(item) => format!("- {}", inline(item)),
+        None => inline(line),
     };
-    let mut lines = text.lines();
-    let mut written = Vec::new();
-    while let Some(line) = lines.next() {
-        if is_fence(line) {
-            let code: Vec<&str> = lines.by_ref().take_while(|line| !is_fence(line)).collect();
-            written.push(block(line.trim().trim_matches('`'), &code.join("\n")));
-        } else if let Some(item) = line.trim().strip_prefix("- ") {
-            written.push(format!("- {}", inline(item)));
-        } else {
-            written.push(inline(line));
-        }
+    let (mut written, mut next) = (Vec::new(), 0);
+    for fenced in verbatim_blocks(lines.iter().copied()).iter().filter(|it| !it.is_comment) {
+        let Range { start, end } = fenced.lines;
+        written.extend(lines[next..start].iter().map(line));
+        let code = lines[start + 1..end - usize::from(fenced.is_closed)].join("\n");
+        written.push(block(lines[start].trim().trim_matches(['`', '~']), &code));
+        next = end;
     }
+    written.extend(lines[next..].iter().map(line));
     written.join("\n")
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use strum::{Display, EnumString};
 
 use super::{Rule, RuleVerdict};
+use crate::context::markdown::verbatim_blocks;
 use crate::store::Audience;
 use crate::store::user_file::Damage;
 
@@ -77,37 +78,47 @@ struct Line<'a> {
 
 /// All but comments, fences and empty lines. One left open would hide every later rule.
 fn visible_lines(text: &str) -> Result<Vec<Line<'_>>, Damage> {
-    let mut lines = Vec::new();
-    let mut open: Option<(usize, &str)> = None;
     let all = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'));
-    for (number, text) in (1..).zip(all) {
-        let start = text.trim_start();
-        check_version(number, start)?;
-        let fence = ["```", "~~~"]
-            .into_iter()
-            .find(|fence| start.starts_with(fence) && !start.trim_start_matches('`').contains('`'));
-        match open {
-            Some((_, "-->")) => open = open.filter(|_| !text.contains("-->")),
-            Some((_, closer)) if fence == Some(closer) => {
-                lines.push(Line { number, text: &text[text.len()..], is_code: true });
-                open = None;
+    let all: Vec<&str> = all.collect();
+    let blocks_with = |longest| verbatim_blocks(all.iter().map(|line| bare_fence(line, longest)));
+    let mut blocks = blocks_with(usize::MAX);
+    if blocks.last().is_some_and(|block| !block.is_closed) {
+        // A fence with a mark too many was meant to be closed by the next one.
+        blocks = blocks_with(3);
+    }
+    let mut lines = Vec::new();
+    for (index, &text) in all.iter().enumerate() {
+        let number = index + 1;
+        check_version(number, text.trim_start())?;
+        let block = blocks.get(blocks.partition_point(|block| block.lines.end <= index));
+        match block.filter(|block| block.lines.contains(&index)) {
+            Some(block) if !block.is_closed => {
+                let closer = if block.is_comment { "-->" } else { bare_fence(text, 3) };
+                return Err(Damage::new(number, format!("no `{closer}` closes this")));
             }
-            Some(_) => lines.push(Line { number, text, is_code: true }),
+            Some(block) if block.is_comment => {}
+            Some(block) => {
+                let is_fence = index == block.lines.start || number == block.lines.end;
+                let text = if is_fence { &text[text.len()..] } else { text };
+                lines.push(Line { number, text, is_code: true });
+            }
             None if text.starts_with("<<<<<<< ") => {
                 return Err(Damage::new(number, "a merge conflict is not resolved"));
             }
-            None if start.starts_with("<!--") => {
-                open = (!text.contains("-->")).then_some((number, "-->"));
-            }
-            None if fence.is_some() => open = fence.map(|fence| (number, fence)),
-            None if start.chars().all(|c| c.is_whitespace() || "-*_=".contains(c)) => {}
+            None if text.chars().all(|c| c.is_whitespace() || "-*_=".contains(c)) => {}
             None => lines.push(Line { number, text, is_code: false }),
         }
     }
-    match open {
-        Some((line, closer)) => Err(Damage::new(line, format!("no `{closer}` closes this"))),
-        None => Ok(lines),
-    }
+    Ok(lines)
+}
+
+/// A fence without what follows its marks, since people repeat the language on the closing one.
+fn bare_fence(line: &str, longest: usize) -> &str {
+    let line = line.trim_start();
+    let Some(mark) = line.chars().next().filter(|mark| "`~".contains(*mark)) else { return line };
+    let info = line.trim_start_matches(mark);
+    let marks = line.len() - info.len();
+    if marks < 3 || info.contains('`') { line } else { &line[..marks.min(longest)] }
 }
 
 fn check_version(number: usize, line: &str) -> Result<(), Damage> {
@@ -269,6 +280,32 @@ mod tests {
         let wanted = "### No C#\n- Verdict: forbidden\n- Scope: `a/`, `*.cs`\n\
             - Rationale: See It is slow. #12.\n";
         assert_eq!(texts, [wanted]);
+    }
+
+    #[test]
+    fn a_fence_hides_its_example_and_no_later_rule() {
+        for example in [
+            "````md\n```\n### Example\n- Verdict: accepted\n```\n````",
+            "  ```py\n### Example\n  ```",
+            "      ```\n### Example\n      ```",
+            "```py\n### Example\n```py",
+            "````\n### Example\n```",
+            "<details>\n~~~\n### Example\n~~~\n</details>",
+        ] {
+            let text =
+                format!("### A\n- Verdict: accepted\n{example}\n### B\n- Verdict: expected\n");
+            let titles: Vec<String> = read(&text).unwrap().into_iter().map(|it| it.title).collect();
+            assert_eq!(titles, ["A", "B"], "{example}");
+        }
+    }
+
+    #[test]
+    fn a_span_holds_its_rule_and_nothing_after_it() {
+        let rules =
+            ["### A\r\n- Verdict: accepted\r\n```\r\nx\r\n```", "### B\n- Verdict: expected"];
+        let text = format!("# Ours\n{}\r\n\n<!-- kept -->\n{}\n---\n", rules[0], rules[1]);
+        let spans = rules_with_spans(&text, Audience::Team).unwrap().into_iter();
+        assert_eq!(spans.map(|(_, span)| &text[span]).collect::<Vec<_>>(), rules);
     }
 
     #[test]
