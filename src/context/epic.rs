@@ -206,7 +206,7 @@ impl<'a> Vault<'a> {
         notes.retain(|note| {
             let text = note.document.text.to_lowercase();
             let may_be_story = text.is_empty() || text.contains(&epic.name().to_lowercase());
-            if let Some(fault) = note.fault().filter(|_| may_be_story) {
+            if may_be_story && let Some(fault) = note.fault() {
                 notices.push(left_out(note, &format!("left out of the epic, as {fault}")));
             }
             note.document.path != epic.document.path

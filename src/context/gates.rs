@@ -43,14 +43,17 @@ pub fn matching(conventions: &Conventions, paths: &[&str]) -> (Vec<Gate>, Vec<No
 }
 
 fn opening<'a>(line: &Line<'a>) -> Option<&'a str> {
-    after_label(line.text, "submit gate").filter(|_| line.kind != BlockKind::Inert)
+    if line.kind == BlockKind::Inert { None } else { after_label(line.text, "submit gate") }
 }
 
 fn scope_label<'a>(line: &Line<'a>) -> Option<&'a str> {
-    let is_bare = line.text.eq_ignore_ascii_case("applies to");
-    after_label(line.text, "applies to")
-        .or(is_bare.then_some(""))
-        .filter(|_| line.kind != BlockKind::Inert)
+    if line.kind == BlockKind::Inert {
+        None
+    } else if line.text.eq_ignore_ascii_case("applies to") {
+        Some("")
+    } else {
+        after_label(line.text, "applies to")
+    }
 }
 
 /// A gate as its file states it.

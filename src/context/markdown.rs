@@ -110,9 +110,12 @@ pub fn after_label<'a>(text: &'a str, label: &str) -> Option<&'a str> {
     let emphasis = &text[..text.len() - rest.len()];
     for word in label.split(' ') {
         let (start, after) = rest.trim_start().split_at_checked(word.len())?;
-        rest = start.eq_ignore_ascii_case(word).then_some(after)?;
+        if !start.eq_ignore_ascii_case(word) {
+            return None;
+        }
+        rest = after;
     }
-    let closed = rest.trim_start().strip_prefix(emphasis).filter(|_| !emphasis.is_empty());
+    let closed = if emphasis.is_empty() { None } else { rest.trim_start().strip_prefix(emphasis) };
     let rest = match (closed, rest.trim_start().strip_prefix(':')) {
         (Some(closed), _) => closed.trim_start().strip_prefix(':').unwrap_or(closed),
         (None, Some(rest)) => {

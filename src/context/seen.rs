@@ -115,8 +115,8 @@ fn has_run(lines: &[&str], count: usize, bytes: usize, hash: &str) -> bool {
     (0..lines.len()).any(|last| {
         length += lines[last].len();
         length -= last.checked_sub(count).map_or(0, |gone| lines[gone].len());
-        let first = (last + 1).checked_sub(count).filter(|_| length == bytes);
-        first.is_some_and(|first| digest(&lines[first..=last]) == hash)
+        let first = (last + 1).checked_sub(count);
+        length == bytes && first.is_some_and(|first| digest(&lines[first..=last]) == hash)
     })
 }
 

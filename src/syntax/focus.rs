@@ -64,7 +64,7 @@ impl Focus<'_, '_> {
         }
         let paragraphs = self.paragraphs(range, margin);
         // Without braces, a class reaches only as far as its last member.
-        let last = paragraphs.last().filter(|_| depth > 0 && !self.has_braces).cloned();
+        let last = if depth > 0 && !self.has_braces { paragraphs.last().cloned() } else { None };
         for paragraph in paragraphs {
             if !self.is_wanted(&paragraph) && Some(&paragraph) != last.as_ref() {
                 continue;
@@ -150,7 +150,8 @@ fn is_conditional(line: &str) -> bool {
 pub fn awaited_closer<'a>(text: &str, before: Option<&'a str>) -> Option<&'a str> {
     let toggles = |quotes: &&str| text.matches(*quotes).count() % 2 == 1;
     match before {
-        Some("*/") => before.filter(|_| !text.contains("*/")),
+        Some("*/") if text.contains("*/") => None,
+        Some("*/") => before,
         Some(_) => before.filter(|quotes| !toggles(quotes)),
         None if text.starts_with("/*") => (!text.contains("*/")).then_some("*/"),
         None if memchr::memchr2(b'"', b'\'', text.as_bytes()).is_none() => None,

@@ -49,9 +49,10 @@ pub fn imports(path: &str, text: &str) -> Vec<Import> {
             "rs" => {
                 // In an inline module such as `mod tests`, `super` is this very file.
                 let is_nested = line.starts_with([' ', '\t']);
-                let own = statement.strip_prefix("use super::").filter(|_| is_nested);
-                let own = own.map(|rest| format!("self::{rest}"));
-                list.add(&[], own.as_deref().unwrap_or(&statement["use".len()..]), 2);
+                match statement.strip_prefix("use super::") {
+                    Some(rest) if is_nested => list.add(&[], &format!("self::{rest}"), 2),
+                    _ => list.add(&[], &statement["use".len()..], 2),
+                }
             }
             _ => list.add(&[], &statement["import".len()..].replace(" static ", " "), 2),
         }

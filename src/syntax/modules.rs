@@ -42,7 +42,10 @@ pub fn module_of(path: &str) -> &str {
 }
 
 fn without_extension(path: &str) -> &str {
-    let stem = path.rsplit_once('.').filter(|_| has_imports(path)).map_or(path, |(stem, _)| stem);
+    let stem = match path.rsplit_once('.') {
+        Some((stem, _)) if has_imports(path) => stem,
+        _ => path,
+    };
     stem.strip_suffix(".d").unwrap_or(stem)
 }
 

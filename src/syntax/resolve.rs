@@ -95,9 +95,10 @@ impl Meaning {
                 }
                 meaning.source = import.map(|import| resolver.locate(import));
                 let may_omit_this = matches!(family(&file.path), "c" | "cs" | "java" | "rb");
-                let within = own_type.filter(|_| may_omit_this);
-                meaning.receiver =
-                    within.map_or(Receiver::None, |it| Receiver::Implicit(it.name.clone()));
+                meaning.receiver = match own_type {
+                    Some(within) if may_omit_this => Receiver::Implicit(within.name.clone()),
+                    _ => Receiver::None,
+                };
             }
             Some(module) if is_rust_path && module.starts_with(char::is_lowercase) => {
                 meaning.receiver = Receiver::None;
@@ -266,13 +267,10 @@ impl<'a> Resolver<'a> {
             None => match value_type::of_local(self.file, self.line, value) {
                 LocalVariable::Typed(found) => Some(Qualifier::Typed(found)),
                 LocalVariable::Untyped => None,
-                LocalVariable::Absent => {
-                    let imported = || self.import_of(value).map(Qualifier::Imported);
-                    of_field(None)
-                        .filter(|_| self.import_of(value).is_none())
-                        .or_else(|| as_type(None))
-                        .or_else(imported)
-                }
+                LocalVariable::Absent => match self.import_of(value) {
+                    Some(import) => as_type(None).or(Some(Qualifier::Imported(import))),
+                    None => of_field(None).or_else(|| as_type(None)),
+                },
             },
         }
     }

@@ -75,7 +75,10 @@ pub fn of_field<'a>(
         declared_type(&file.path, mention).or_else(|| {
             // `self.config = config` has the type of the parameter.
             let given = mention.after.strip_prefix(" = ")?.trim_end_matches(';');
-            match given.bytes().all(is_word_byte).then(|| of_local(file, line - 1, given))? {
+            if !given.bytes().all(is_word_byte) {
+                return None;
+            }
+            match of_local(file, line - 1, given) {
                 LocalVariable::Typed(found) => Some(found),
                 LocalVariable::Untyped | LocalVariable::Absent => None,
             }
@@ -106,7 +109,7 @@ fn declared_type<'a>(path: &str, mention: Mention<'a>) -> Option<TypeName<'a>> {
         "c" | "cs" | "java" | "php" if !after.starts_with(':') => type_before(mention),
         "go" if after.starts_with([' ', '\t']) && !mention.before.ends_with("range ") => {
             let is_type = |c: char| c.is_alphabetic() || c == '*';
-            first_type(after).filter(|_| after.trim_start().starts_with(is_type))
+            if after.trim_start().starts_with(is_type) { first_type(after) } else { None }
         }
         "js" if mention.before.contains("@param") => first_type(mention.before.split_once('{')?.1),
         _ => after.strip_prefix(": ").and_then(first_type).filter(is_capitalised),

@@ -133,7 +133,7 @@ impl<'a> Searcher<'a> {
         let member = ["::", ".", "#"].iter().find_map(|mark| named.split_once(mark));
         Self {
             query,
-            member: member.filter(|_| words(named).count() == 2),
+            member: if words(named).count() == 2 { member } else { None },
             glob: glob.map(|glob| glob.compile_matcher()),
             alternatives,
             prefilter: prefilter.ok(),
@@ -181,7 +181,7 @@ impl<'a> Searcher<'a> {
                 names.map(|(at, word)| Mention::at(line, start + at, start + at + word.len()));
             let names: Vec<Mention> = names.collect();
             let is_code = class <= FileClass::Tests && line.len() <= MAX_LINE_BYTES;
-            let shape = names.iter().filter(|_| is_code).map(|name| name.shape()).max();
+            let shape = if is_code { names.iter().map(|name| name.shape()).max() } else { None };
             let rank = Rank {
                 inside_word: names.iter().any(|name| !name.is_whole_word()),
                 shape: Reverse(shape.unwrap_or(MentionShape::Uses)),
@@ -206,7 +206,10 @@ impl<'a> Searcher<'a> {
 
     /// Where the last word stands, in a line that has all the words of an alternative.
     fn find_words(&self, line: &str) -> Option<(usize, usize)> {
-        let line = self.may_match(line).then(|| line.to_ascii_lowercase())?;
+        if !self.may_match(line) {
+            return None;
+        }
+        let line = line.to_ascii_lowercase();
         let all_there = |words: &&Vec<String>| words.iter().all(|word| line.contains(word));
         let word = self.alternatives.iter().find(all_there)?.last()?;
         line.find(word).map(|start| (start, start + word.len()))

@@ -91,7 +91,7 @@ fn section_task(mut title: String, word: &str, body: &[Line]) -> Found {
     let is_named =
         after_number(&title, word).is_some_and(|name| name.contains(char::is_alphanumeric));
     let first = body.iter().find(|line| !matches!(line.kind, BlockKind::Blank | BlockKind::Inert));
-    if let Some(first) = first.filter(|_| !is_named) {
+    if !is_named && let Some(first) = first {
         title = format!("{}: {}", title.trim_end_matches([':', '.']), plain(first.text));
     }
     let mut boxes = body.iter().filter_map(ticked).peekable();

@@ -115,7 +115,9 @@ impl PassageBuilder<'_> {
         }
         for name in names.iter().filter(|name| !new.is_changed(name.line)) {
             let (word, mention) = name.read(&self.lines);
-            if let Some(found) = uses.get_mut(word).filter(|_| !is_keyword(word)) {
+            if !is_keyword(word)
+                && let Some(found) = uses.get_mut(word)
+            {
                 let sets = mention.is_assigned() || mention.shape() == MentionShape::Declares;
                 found.push((name.line, if sets { 1.0 } else { 0.5 }));
             }

@@ -82,7 +82,9 @@ pub fn name_parts(name: &str) -> Vec<String> {
         if !letter.is_alphabetic() || (after_lower && letter.is_uppercase()) {
             parts.push(String::new());
         }
-        if let Some(part) = parts.last_mut().filter(|_| letter.is_alphabetic()) {
+        if letter.is_alphabetic()
+            && let Some(part) = parts.last_mut()
+        {
             part.push(letter.to_ascii_lowercase());
         }
         after_lower = letter.is_lowercase();

@@ -124,7 +124,9 @@ impl PassageBuilder<'_> {
         if defined.as_ref().is_some_and(is_changed) {
             return;
         }
-        if let Some((_, mention)) = mention.filter(|_| *relation == Relation::Callers) {
+        if *relation == Relation::Callers
+            && let Some((_, mention)) = mention
+        {
             self.add_alias(found, mention);
         }
         match (relation, defined) {
@@ -164,7 +166,9 @@ impl PassageBuilder<'_> {
         }
         // The other fields of a type say what states one field can be in.
         let owner = self.outline.holding(*line).rfind(|owner| owner.kind == DefinitionKind::Type);
-        if let Some(owner) = owner.filter(|_| *kind == DefinitionKind::Value) {
+        if *kind == DefinitionKind::Value
+            && let Some(owner) = owner
+        {
             let around = start.saturating_sub(14).max(owner.line)..=(end + 14).min(owner.end);
             self.add(found, why, NEIGHBOURING_FIELDS, vec![owner.line..=owner.line, around]);
         }

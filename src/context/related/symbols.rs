@@ -149,7 +149,7 @@ impl<'a> SymbolCollector<'a> {
         let qualifier = match met {
             Met::Use(side, name) if relation == Relation::Definition => {
                 let (_, at) = name.read_line(side.source.line(name.line));
-                at.qualifier().filter(|_| at.is_call())
+                if at.is_call() { at.qualifier() } else { None }
             }
             _ => None,
         };

@@ -186,7 +186,9 @@ impl<'a> Section<'a> {
         let (name, value) = labelled(item).unwrap_or_default();
         if let Ok(label) = name.parse() {
             self.fields.push(Field { line, indent, label, value: value.to_owned() });
-        } else if let Some(label) = misspelt(name).filter(|_| self.level == 3) {
+        } else if self.level == 3
+            && let Some(label) = misspelt(name)
+        {
             // Read as prose, a misspelt scope would widen its rule to every file.
             return Err(Damage::new(line, format!("`{name}` is no label: is it `{label}`?")));
         } else if let Some(field) = self.fields.last_mut().filter(|field| {
