@@ -22,6 +22,7 @@ pub use line::{Mention, MentionShape, indent, is_comment, is_import, is_word_byt
 pub use modules::{ImportSource, Modules, module_of};
 pub use plain::{enclosing_header, end_of_block};
 pub use resolve::{DefinitionSite, Meaning, Reach, Receiver};
+pub use tree::parse_tree;
 
 pub use DefinitionKind as Kind;
 

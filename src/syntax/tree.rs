@@ -41,14 +41,13 @@ pub fn outline(
 ) -> Option<(Outline, Vec<RangeInclusive<usize>>)> {
     let text = lines.join("\n") + "\n";
     let too_wide = lines.iter().any(|line| line.len() > MAX_LINE_BYTES);
-    if text.len() > MAX_BYTES + lines.len() || too_wide || is_too_deep(&text) {
+    if text.len() > MAX_BYTES + lines.len() || too_wide {
         return None;
     }
-    let grammar = language.grammar();
-    let tree = parse(&grammar, &text)?;
+    let tree = parse_tree(language, &text)?;
     let outline = Outline { parsed: true, ..Outline::default() };
     let mut walk = TreeWalk { text: &text, lines, outline, damaged: Vec::new(), function_end: 0 };
-    let mut roles: Vec<Option<NodeRole>> = vec![None; grammar.node_kind_count()];
+    let mut roles: Vec<Option<NodeRole>> = vec![None; tree.language().node_kind_count()];
     let mut role_of = |node: Node| match roles.get_mut(usize::from(node.kind_id())) {
         Some(known) => *known.get_or_insert_with(|| role(language, node)),
         None => NodeRole::Other,
@@ -67,9 +66,13 @@ pub fn outline(
     }
 }
 
-fn parse(grammar: &tree_sitter::Language, text: &str) -> Option<Tree> {
+/// `None` for text that is nested too deeply, or that takes far more work than its size suggests.
+pub fn parse_tree(language: Language, text: &str) -> Option<Tree> {
+    if is_too_deep(text) {
+        return None;
+    }
     let mut parser = Parser::new();
-    parser.set_language(grammar).ok()?;
+    parser.set_language(&language.grammar()).ok()?;
     let mut reports_left = 50 + text.len() / BYTES_PER_REPORT;
     let mut progress = |_: &ParseState| {
         reports_left = reports_left.saturating_sub(1);
