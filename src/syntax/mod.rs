@@ -16,7 +16,6 @@ use std::ops::{Range, RangeInclusive};
 
 pub use containers::Containers;
 pub use file::{NameHash, SourceFile, stands_alone};
-pub use imports::has_imports;
 pub use language::{Language, family, is_keyword, module_name};
 pub use line::{Mention, MentionShape, indent, is_comment, is_import, is_word_byte, words};
 pub use modules::{ImportSource, Modules, module_of};

@@ -130,43 +130,34 @@ fn snippets(taken: &[&MergedPassage]) -> Vec<Snippet> {
     // Of the merged that have a line, the largest says why it is there.
     let mut by_size = taken.to_vec();
     by_size.sort_by_key(|option| Reverse(option.lines.len()));
-    let mut owners: BTreeMap<(&str, usize), (&Passage, BTreeSet<&str>, BTreeSet<&str>)> =
-        BTreeMap::new();
+    let mut by_line: BTreeMap<(&str, usize), Vec<&MergedPassage>> = BTreeMap::new();
     for option in by_size {
         for line in &option.lines {
-            let owner = owners.entry((option.path(), *line)).or_insert((
-                option.best,
-                BTreeSet::new(),
-                BTreeSet::new(),
-            ));
-            owner.2.extend(&option.symbols);
-            owner.1.extend(&option.serves);
+            by_line.entry((option.path(), *line)).or_default().push(option);
         }
     }
     let mut snippets: Vec<Snippet> = Vec::new();
     let mut next_line = 0;
-    for ((path, number), (passage, serves, symbols)) in owners {
-        let continues = |last: &Snippet| {
-            let serves_same = last.serves.iter().map(String::as_str).eq(serves.iter().copied());
-            number == next_line
-                && last.path == path
-                && last.why == passage.why
-                && serves_same
-                && last.symbols.iter().eq(&symbols)
+    for ((path, number), options) in by_line {
+        let serves: BTreeSet<_> = options.iter().flat_map(|it| &it.serves).collect();
+        let symbols: BTreeSet<_> = options.iter().flat_map(|it| &it.symbols).collect();
+        let line = Snippet {
+            path: path.to_owned(),
+            start_line: number,
+            text: format!("{}\n", options[0].best.source.line(number)),
+            why: options[0].best.why.clone(),
+            serves: serves.into_iter().map(|it| (*it).to_owned()).collect(),
+            symbols: symbols.into_iter().map(|it| (*it).to_owned()).collect(),
         };
-        if !snippets.last().is_some_and(continues) {
-            snippets.push(Snippet {
-                path: path.to_owned(),
-                start_line: number,
-                text: String::new(),
-                why: passage.why.clone(),
-                serves: serves.into_iter().map(str::to_owned).collect(),
-                symbols: symbols.into_iter().map(str::to_owned).collect(),
-            });
-        }
-        if let Some(snippet) = snippets.last_mut() {
-            snippet.text.push_str(passage.source.line(number));
-            snippet.text.push('\n');
+        match snippets.last_mut() {
+            Some(last)
+                if number == next_line
+                    && (&last.path, &last.why) == (&line.path, &line.why)
+                    && (&last.serves, &last.symbols) == (&line.serves, &line.symbols) =>
+            {
+                last.text.push_str(&line.text);
+            }
+            _ => snippets.push(line),
         }
         next_line = number + 1;
     }
