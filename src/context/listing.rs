@@ -1,13 +1,13 @@
 //! Numbered lines of code, as a prompt shows them.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 /// A longer line is data or minified code, and its start says enough.
 pub const MAX_LINE_BYTES: usize = 400;
 const CUT: &str = " [rest of line left out]";
 
-/// Appends one line, with its number.
-pub fn push_line(out: &mut String, number: usize, line: &str) {
+/// Appends one line, after its number if it is to have one.
+pub fn push_line(out: &mut String, number: impl Display, line: &str) {
     let kept = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
     let cut = if kept.len() < line.len() { CUT } else { "" };
     let _ = writeln!(out, "{number} {kept}{cut}");

@@ -85,7 +85,10 @@ impl Modules {
     pub fn locate(&self, importer: &str, segments: &[String], items: usize) -> ImportSource {
         let segments: Vec<&str> = segments.iter().map(String::as_str).collect();
         let shortest = segments.len().saturating_sub(items).max(1);
-        let mut paths = (shortest..=segments.len()).rev().map(|length| &segments[..length]);
+        // In JavaScript, what stands in braces is never a module.
+        let longest =
+            if family(importer) == "js" { shortest.min(segments.len()) } else { segments.len() };
+        let mut paths = (shortest..=longest).rev().map(|length| &segments[..length]);
         let module_at = |path| match family(importer) {
             "go" => self.go_package(path),
             "js" => self.javascript_module(importer, path),

@@ -110,7 +110,13 @@ impl Meaning {
             Some(value) if value == "super" || at.before.ends_with("super().") => {
                 meaning.receiver = of_type(own_type.and_then(|it| it.parents.first()));
             }
-            Some("") => {}
+            Some("") => {
+                if let Some(found) = value_type::of_call_before(file, at) {
+                    let at_value = Mention { before: "", after: "" };
+                    (meaning.receiver, meaning.source) =
+                        resolver.member_of(Qualifier::Typed(found), at_value);
+                }
+            }
             Some(value) => {
                 let before = at.before.rsplit_once(value).map_or("", |(before, _)| before);
                 let at_value = Mention { before, after: "" };
@@ -326,7 +332,7 @@ mod tests {
             ("a.py", "import tax\ndef f(tax):\n    tax.name()\n", "Unknown"),
             (
                 "a.py",
-                "from tax import Rate as R\ndef f(r: R | None):\n    r.name()\n",
+                "from tax import Rate as Fee\ndef f(r: Fee | None):\n    r.name()\n",
                 "Type('Rate') from 'tax'",
             ),
             ("a.py", "def g(r: Rate):\n    pass\ndef f():\n    r.name()\n", "Unknown"),
@@ -370,6 +376,22 @@ mod tests {
                 "Type('Rate')",
             ),
             ("A.java", "class A {\n  void f() {\n    name();\n  }\n}\n", "Implicit('A')"),
+            (
+                "A.java",
+                "class A {\n  Rate own() {\n  }\n  void f() {\n    own().name();\n  }\n}\n",
+                "Type('Rate')",
+            ),
+            (
+                "a.rs",
+                "fn own(\n) -> Result<Rate> {\n}\nfn f() {\n    let r = own(1)?;\n    r.name();\n}\n",
+                "Type('Rate')",
+            ),
+            (
+                "a.go",
+                "func own() (*Rate, error) {\n}\nfunc f() {\n\tr, err := own()\n\tr.name()\n}\n",
+                "Type('Rate')",
+            ),
+            ("a.py", "def own() -> Rate:\n    pass\nother.own().name()\n", "Unknown"),
             ("a.c", "void f(struct job *j)\n{\n  j->name = 1;\n}\n", "Type('job')"),
         ] {
             assert_eq!(describe(path, text), expected, "{text}");

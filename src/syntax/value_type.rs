@@ -1,13 +1,13 @@
-//! The type of a variable or a field, where its declaration spells it out.
+//! The type of a variable, a field or a call, where a declaration in the same file spells it out.
 
 use super::line::last_word;
 use super::plain::{MAX_LINES_UP, enclosing_header};
-use super::{Mention, SourceFile, family, indent, is_comment, is_word_byte, words};
+use super::{Mention, MentionShape, SourceFile, family, indent, is_comment, is_word_byte, words};
 
-/// A field is declared among the first mentions of its name.
-const MAX_FIELD_MENTIONS: usize = 200;
+/// Bounds the search for a declaration. Few names are mentioned more often in one file.
+const MAX_MENTIONS: usize = 200;
 /// Words of a type that pass a call on to what follows them.
-const TRANSPARENT: &str = "Arc Box Final Lazy Option Optional Pin Rc Readonly await const dyn \
+const TRANSPARENT: &str = "Arc Box Final Lazy Option Optional Pin Promise Rc Readonly await const dyn \
     final impl mut new private protected public readonly shared_ptr static std struct unique_ptr \
     volatile";
 
@@ -41,7 +41,7 @@ pub fn of_local<'a>(file: &'a SourceFile, line: usize, value: &'a str) -> LocalV
         let named = words(text).filter(|(_, word)| *word == value);
         let mentions = named.map(|(start, _)| Mention::at(text, start, start + value.len()));
         for mention in mentions.filter(|mention| mention.qualifier().is_none()) {
-            if let Some(found) = declared_type(&file.path, mention) {
+            if let Some(found) = declared_type(file, mention) {
                 return LocalVariable::Typed(found);
             } else if number < line && is_binding(mention) {
                 return LocalVariable::Untyped;
@@ -61,7 +61,7 @@ pub fn of_field<'a>(
     value: &'a str,
     owner: Option<&str>,
 ) -> Option<TypeName<'a>> {
-    let mut types = file.mentions(value).take(MAX_FIELD_MENTIONS).filter_map(|(line, mention)| {
+    let mut types = file.mentions(value).take(MAX_MENTIONS).filter_map(|(line, mention)| {
         let container = file.container_at(line, mention)?;
         let prefix = mention.before.trim();
         let is_member = indent(file.line(line)) == container.member_indent
@@ -72,7 +72,7 @@ pub fn of_field<'a>(
         if !is_field || owner.is_some_and(|owner| owner != container.name) {
             return None;
         }
-        declared_type(&file.path, mention).or_else(|| {
+        declared_type(file, mention).or_else(|| {
             // `self.config = config` has the type of the parameter.
             let given = mention.after.strip_prefix(" = ")?.trim_end_matches(';');
             if !given.bytes().all(is_word_byte) {
@@ -103,9 +103,9 @@ fn is_binding(mention: Mention) -> bool {
 }
 
 /// Reads `value: Type`, `Type value`, `value *Type` and `value = new Type`.
-fn declared_type<'a>(path: &str, mention: Mention<'a>) -> Option<TypeName<'a>> {
+fn declared_type<'a>(file: &'a SourceFile, mention: Mention<'a>) -> Option<TypeName<'a>> {
     let after = mention.after.trim_start_matches(['?', '!']);
-    let written = match family(path) {
+    let written = match family(&file.path) {
         "c" | "cs" | "java" | "php" if !after.starts_with(':') => type_before(mention),
         "go" if after.starts_with([' ', '\t']) && !mention.before.ends_with("range ") => {
             let is_type = |c: char| c.is_alphabetic() || c == '*';
@@ -115,9 +115,52 @@ fn declared_type<'a>(path: &str, mention: Mention<'a>) -> Option<TypeName<'a>> {
         _ => after.strip_prefix(": ").and_then(first_type).filter(is_capitalised),
     };
     written.or_else(|| {
+        let after = after.strip_prefix(", err").unwrap_or(after);
         let value = after.strip_prefix(" = ").or_else(|| after.strip_prefix(" := "))?;
-        constructed_type(value)
+        if value.contains(").") || value.contains(")?.") {
+            return None;
+        }
+        constructed_type(value).or_else(|| returned_type(file, value.split_once('(')?.0))
     })
+}
+
+/// The type of the `call(…)` in `call(…).name`.
+pub fn of_call_before<'a>(file: &'a SourceFile, name: Mention<'a>) -> Option<TypeName<'a>> {
+    let call = name.before.trim_end_matches(['.', '?', '-', '>']);
+    let mut depth = 0;
+    let open = call.rfind(|letter| {
+        depth += i32::from(letter == ')') - i32::from(letter == '(');
+        depth == 0
+    })?;
+    if call[open..].starts_with('(') { returned_type(file, &call[..open]) } else { None }
+}
+
+/// What the function that `callee` ends with returns, if it is this file's own.
+fn returned_type<'a>(file: &'a SourceFile, callee: &'a str) -> Option<TypeName<'a>> {
+    const MAX_SIGNATURE_LINES: usize = 12;
+    let name = last_word(callee);
+    let at = Mention { before: &callee[..callee.len() - name.len()], after: "" };
+    if name.is_empty() || !matches!(at.qualifier(), None | Some("self" | "Self" | "this")) {
+        return None;
+    }
+    let mentions = file.mentions(name).take(MAX_MENTIONS);
+    let definitions = mentions.filter(|(_, at)| at.shape() == MentionShape::Defines);
+    let mut types = definitions.map(|(line, at)| {
+        let mut signature = (line..line + MAX_SIGNATURE_LINES).map(|it| file.line(it).trim_end());
+        let last = signature.find(|it| it.ends_with(['{', ':', ';']))?;
+        let found = match family(&file.path) {
+            "c" | "cs" | "java" => return type_before(Mention { after: ";", ..at }),
+            "go" => {
+                last.trim_end_matches([' ', '{', ')']).rsplit_once(") ")?.1.trim_start_matches('(')
+            }
+            "js" | "php" => last.rsplit_once("): ")?.1,
+            _ => last.rsplit_once(") -> ")?.1,
+        };
+        // Go's `func (p *Pool) Close() {` returns nothing.
+        first_type(found).filter(|it| is_capitalised(it) && it.name != name)
+    });
+    let first = types.next().flatten()?;
+    types.all(|other| other == Some(first)).then_some(first)
 }
 
 fn is_capitalised(found: &TypeName) -> bool {
@@ -146,7 +189,10 @@ fn first_type(text: &str) -> Option<TypeName<'_>> {
     let mut module = None;
     for (start, word) in words(text) {
         let (before, after) = (&text[..start], &text[start + word.len()..]);
-        let is_transparent = |word| TRANSPARENT.split_ascii_whitespace().any(|it| it == word);
+        let is_transparent = |word: &str| {
+            TRANSPARENT.split_ascii_whitespace().any(|it| it == word)
+                || (word.ends_with("Result") && after.starts_with('<'))
+        };
         let is_path = after.starts_with('.') || after.starts_with("::");
         if before.trim_start_matches([' ', '&', '*']).starts_with(['[', '(', '{', '|']) {
             return None;
@@ -164,7 +210,7 @@ fn first_type(text: &str) -> Option<TypeName<'_>> {
     None
 }
 
-/// The `Pool` of `new Pool(`, `Pool::new(`, `&Pool{` or `NewPool(`, unless a call is chained on.
+/// The `Pool` of `new Pool(`, `Pool::new(`, `&Pool{` or `NewPool(`.
 fn constructed_type(value: &str) -> Option<TypeName<'_>> {
     let found = first_type(value).filter(is_capitalised)?;
     let (before, after) = value.split_once(found.name)?;
@@ -172,6 +218,6 @@ fn constructed_type(value: &str) -> Option<TypeName<'_>> {
     let is_made = makers.iter().any(|maker| after.starts_with(maker));
     // In Go, `Open(` is a function like any other.
     let name = found.name.strip_prefix("New").filter(|it| it.starts_with(char::is_uppercase));
-    let is_plain = !before.contains(['(', '"']) && !value.contains(").");
+    let is_plain = !before.contains(['(', '"']);
     (is_made && is_plain).then(|| TypeName { name: name.unwrap_or(found.name), ..found })
 }

@@ -72,7 +72,7 @@ impl PassageBuilder<'_> {
         let within = |line: usize, reach: usize| {
             line.saturating_sub(reach).max(function.start)..=(line + reach).min(function.end)
         };
-        self.add(why, WHOLE_FUNCTION * weight, vec![function.start..=function.end]);
+        self.add(why, WHOLE_FUNCTION * weight, vec![header(function, function.end)]);
         self.add(why, weight, vec![header(function, 3)]);
         let mut places: Vec<usize> = self.parsed.places_in(function).map(|p| p.line).collect();
         places.dedup_by(|next, kept| *next < *kept + NEARBY);
@@ -141,7 +141,7 @@ impl PassageBuilder<'_> {
         places.dedup_by(|next, kept| *next < *kept + NEARBY);
         for line in places.into_iter().take(MAX_PLACES) {
             let mut spans: Vec<_> = self.blocks_around(line, 1).map(|line| line..=line).collect();
-            spans.push(line.saturating_sub(NEARBY)..=line + NEARBY);
+            spans.push(line.saturating_sub(NEARBY / 2)..=line + NEARBY / 2);
             self.add("the code around the change", OUTSIDE_FUNCTIONS * parsed.weight, spans);
         }
     }

@@ -88,7 +88,7 @@ impl<'a> Matcher<'a> {
             Relation::Sibling => vec![(own, 1.0)],
             // Only definitions are indexed for a name that the changed files did not give.
             _ if symbol.via.is_some() => vec![(own, 1.0)],
-            Relation::Uses if is_library => Vec::new(),
+            Relation::Uses if is_library || symbol.text.ends_with("__") => Vec::new(),
             Relation::Peers if is_stock(&symbol.text) => Vec::new(),
             Relation::Peers | Relation::Uses => {
                 let own = (own, (1.0 + others.len() as f32 / IDIOM_FILES).powf(-0.4));
@@ -197,7 +197,12 @@ impl<'a> Matcher<'a> {
                 let theirs = theirs();
                 let is_untyped = !matches!(theirs.receiver, Receiver::Type(_));
                 match theirs.reach(&source.path, site, are_kin) {
-                    Reach::Namesake if is_rare && theirs.source.is_none() => UNRESOLVED_COMMON_NAME,
+                    // Scripts share their globals, and an import may have been forgotten.
+                    Reach::Namesake
+                        if theirs.source.is_none() && (is_rare || source.imports().is_empty()) =>
+                    {
+                        UNRESOLVED_COMMON_NAME
+                    }
                     Reach::Namesake => 0.0,
                     Reach::Possible if is_rare && is_untyped => UNRESOLVED_RARE_NAME,
                     Reach::Possible if is_rare || (is_untyped && !is_stock(&symbol.text)) => {

@@ -20,6 +20,7 @@ mod symbols;
 mod weights;
 
 use std::collections::BTreeSet;
+use std::fmt::Write;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -141,7 +142,9 @@ impl ChunkStart {
         };
         let only_accompanies = !has_code(chunk.files) && has_code(&sources.change.files);
         let files = if chunk.budget_bytes == 0 || only_accompanies { &[] } else { chunk.files };
-        let is_with_code = has_code(files);
+        let is_with_code = files.iter().any(|file| {
+            FileClass::of(&file.path) == FileClass::Code && !nearness::is_peripheral("", &file.path)
+        });
         let of_file = |file| {
             let parsed = ParsedFile::of(file, sources, is_with_code)?;
             Some((symbols::of(&parsed, sources), enclosing::passages(&parsed)))
@@ -155,25 +158,24 @@ impl ChunkStart {
     }
 }
 
-/// Numbered lines, without the blank ones, under headings that say why they are there.
+/// Runs of lines, under headings that say why they are there. Only a run has numbers: findings
+/// never point at these lines, and a number on each would cost a tenth more.
 pub fn render(snippets: &[&Snippet]) -> String {
+    let next_line = |snippet: &Snippet| snippet.start_line + snippet.text.lines().count();
     let mut out = String::new();
-    let mut previous: Option<&Snippet> = None;
-    for snippet in snippets {
-        let in_same_file = previous.filter(|last| last.path == snippet.path);
-        if in_same_file.is_none() {
-            out.push_str(&format!("== {}\n", snippet.path));
+    for in_file in snippets.chunk_by(|a, b| a.path == b.path) {
+        let _ = writeln!(out, "== {}", in_file[0].path);
+        for with_reason in in_file.chunk_by(|a, b| a.why == b.why) {
+            let _ = writeln!(out, "-- {}", with_reason[0].why);
+            let runs = with_reason.chunk_by(|a, b| next_line(a) == b.start_line);
+            for run in runs.filter(|run| !run[0].text.is_empty()) {
+                let _ =
+                    writeln!(out, "@ {}-{}", run[0].start_line, next_line(run[run.len() - 1]) - 1);
+                for line in run.iter().flat_map(|snippet| snippet.text.lines()) {
+                    listing::push_line(&mut out, "", line);
+                }
+            }
         }
-        match in_same_file.filter(|last| last.why == snippet.why) {
-            Some(last) if last.start_line + last.text.lines().count() == snippet.start_line => {}
-            Some(_) => out.push_str("...\n"),
-            None => out.push_str(&format!("-- {}\n", snippet.why)),
-        }
-        let numbered = (snippet.start_line..).zip(snippet.text.lines());
-        for (number, line) in numbered.filter(|(_, line)| !line.trim().is_empty()) {
-            listing::push_line(&mut out, number, line);
-        }
-        previous = Some(snippet);
     }
     out
 }
@@ -188,7 +190,7 @@ pub fn default_budget(files: &[FileChange]) -> usize {
     match (lines_in(FileClass::Code), lines_in(FileClass::Tests)) {
         (0, 0) => 0,
         (0, tests) => (1_000 + 10 * tests).min(3_000),
-        (code, _) => (7_000 + 140 * (100 * code).isqrt()).min(16_000),
+        (code, _) => (7_000 + 150 * (100 * code).isqrt()).min(17_000),
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::nearness::is_peripheral;
 use super::source::Sources;
-use super::weights::{COMMENT_CHANGE, PERIPHERAL_FILE, TEST_BESIDE_CODE};
+use super::weights::{COMMENT_CHANGE, PERIPHERAL_BESIDE_CODE, PERIPHERAL_FILE};
 use crate::change::{Content, FileChange, FileClass, LineKind, Side, has_source_extension};
 use crate::syntax::{Definition, DefinitionKind, Language, Outline, SourceFile, is_comment};
 
@@ -53,11 +53,10 @@ impl<'a> ParsedFile<'a> {
             return None;
         }
         let is_aside = is_peripheral("", &file.path);
-        let weight = match (is_aside, is_with_code && FileClass::of(&file.path) == FileClass::Tests)
-        {
-            (_, true) => TEST_BESIDE_CODE,
+        let weight = match (is_aside, is_with_code) {
+            (true, true) => PERIPHERAL_BESIDE_CODE,
             (true, false) => PERIPHERAL_FILE,
-            (false, false) => 1.0,
+            (false, _) => 1.0,
         };
         let changed = file.lines().filter(|line| line.kind != LineKind::Context);
         let places = changed.map(|line| ChangedLine {

@@ -10,7 +10,7 @@ use super::matches::Match;
 use super::nearness::is_distinctive;
 use super::shown::DiffLines;
 use super::source::Sources;
-use super::symbols::{Relation, Symbol, is_telling};
+use super::symbols::{Relation, Symbol, is_exception, is_telling};
 use super::weights::{MIN_MATCH, NEXT_HOP};
 use crate::syntax::{Definition, DefinitionKind, Meaning, Mention, Outline, SourceFile, words};
 
@@ -26,7 +26,7 @@ const ACCESSOR_LINES: usize = 8;
 const PART: f32 = 0.6;
 const WHOLE_DEFINITION: f32 = 0.6;
 const WHOLE_USER: f32 = 0.4;
-const NEIGHBOURING_FIELDS: f32 = 0.3;
+const NEIGHBOURING_FIELDS: f32 = 0.4;
 /// The line that stores a function is seldom its only mention, and so was undervalued as a caller.
 const THROUGH_POINTER: f32 = 1.5;
 
@@ -150,8 +150,8 @@ impl PassageBuilder<'_> {
             (_, Some(via)) => format!("definition of `{name}`, which `{via}` uses"),
             (_, None) => format!("definition of `{name}`"),
         };
-        if end - start <= HEAD_LINES {
-            self.add(found, why, 1.0, vec![*start..=*end]);
+        if end - line <= HEAD_LINES {
+            self.add(found, why, 1.0, vec![header(definition, HEAD_LINES)]);
         } else {
             self.add(found, why, PART, vec![header(definition, HEAD_LINES)]);
             let is_class = *kind == DefinitionKind::Type && self.holds_functions(definition);
@@ -172,7 +172,8 @@ impl PassageBuilder<'_> {
             let around = start.saturating_sub(14).max(owner.line)..=(end + 14).min(owner.end);
             self.add(found, why, NEIGHBOURING_FIELDS, vec![owner.line..=owner.line, around]);
         }
-        if *kind != DefinitionKind::Type {
+        // A sibling is a guess already.
+        if *kind != DefinitionKind::Type && found.symbol.relation != Relation::Sibling {
             self.add_further(found, definition);
         }
     }
@@ -196,7 +197,9 @@ impl PassageBuilder<'_> {
         };
         let used: BTreeMap<&str, (usize, Mention)> = names
             .map(|name| (name.line, name.read(&self.lines)))
-            .filter(|(_, (word, _))| is_telling(word) && *word != definition.name)
+            .filter(|(_, (word, _))| {
+                is_telling(word) && !is_exception(word) && *word != definition.name
+            })
             .filter(|(_, (word, at))| at.is_call() || is_field(word, *at))
             .map(|(line, (word, at))| (word, (line, at)))
             .collect();
@@ -243,7 +246,7 @@ impl PassageBuilder<'_> {
         let around =
             line.saturating_sub(before).max(function.line)..=(line + after).min(function.end);
         self.add(found, &why, PART, vec![function.line..=function.line, around]);
-        if function.end - function.line <= WHOLE_USER_LINES {
+        if *relation != Relation::Copies && function.end - function.line <= WHOLE_USER_LINES {
             self.add(found, &why, WHOLE_USER, vec![header(&function, WHOLE_USER_LINES)]);
         }
     }

@@ -9,6 +9,9 @@ use super::weights::{FURTHER_REASON, MIN_DENSITY, SCRAP_BYTES};
 use super::{Snippet, render};
 use crate::context::listing::line_cost;
 
+/// The line that gives the numbers of a run.
+const RANGE_BYTES: usize = 12;
+
 /// All the passages of the same lines. A function that uses several of the names that a change
 /// touches is likely its twin, so their values add up.
 struct MergedPassage<'a> {
@@ -108,14 +111,14 @@ impl<'a> Selection<'a> {
     fn cost(&self, option: &MergedPassage) -> usize {
         let (path, why) = (option.path(), option.best.why.as_str());
         let fresh = option.lines.iter().filter(|line| !self.lines.contains(&(path, **line)));
-        let numbered = fresh.map(|number| (*number, option.best.source.line(*number)));
-        let written = numbered.filter(|(_, line)| !line.trim().is_empty());
+        let sizes = fresh.map(|number| line_cost(0, option.best.source.line(*number)) - 1);
+        let runs = option.lines.chunk_by(|a, b| a + 1 == *b).count();
         let has_file = self.headings.range((path, "")..).next().is_some_and(|next| next.0 == path);
-        match written.map(|(number, line)| line_cost(number, line)).sum() {
+        match sizes.sum() {
             0 => 0,
-            text if self.headings.contains(&(path, why)) => text + 4,
-            text if has_file => text + why.len() + 4,
-            text => text + path.len() + why.len() + 8,
+            text if self.headings.contains(&(path, why)) => text + runs * RANGE_BYTES,
+            text if has_file => text + runs * RANGE_BYTES + why.len() + 4,
+            text => text + runs * RANGE_BYTES + path.len() + why.len() + 8,
         }
     }
 

@@ -211,7 +211,8 @@ impl<'a> SymbolCollector<'a> {
 
     fn add_name(&mut self, word: &str, mention: Mention, closeness: f32, met: Met<'a>) {
         let is_type = word.starts_with(char::is_uppercase) && !mention.is_member();
-        let NameWeights { mut definition, other_uses } = if mention.is_call() {
+        let NameWeights { mut definition, other_uses } = if mention.is_call() && !is_exception(word)
+        {
             weights::CALL
         } else if !word.contains(char::is_lowercase) {
             weights::CONSTANT
@@ -314,10 +315,13 @@ impl<'a> SymbolCollector<'a> {
             };
             for quote in ['"', '\''] {
                 for key in text.split(quote).skip(1).step_by(2).filter(is_key) {
+                    let is_plain = key.chars().all(char::is_lowercase);
+                    let weight =
+                        if is_plain { weights::PLAIN_STRING_KEY } else { weights::STRING_KEY };
                     self.add(
                         &format!("{quote}{key}{quote}"),
                         Relation::Copies,
-                        weights::STRING_KEY * parsed.weight,
+                        weight * parsed.weight,
                         Met::Text,
                     );
                 }
@@ -338,6 +342,11 @@ fn owning_field(mention: Mention<'_>) -> Option<&str> {
     Mention { before: &mention.before[..start], after: "" }
         .is_member()
         .then(|| &mention.before[start..])
+}
+
+/// How an exception is put together seldom matters to the code that raises it.
+pub fn is_exception(word: &str) -> bool {
+    word.starts_with(char::is_uppercase) && (word.ends_with("Error") || word.ends_with("Exception"))
 }
 
 pub fn is_telling(word: &str) -> bool {

@@ -91,7 +91,7 @@ fn a_huge_function_shows_its_signature_conditions_and_touched_variables() {
         )
     };
     let text = context(&change(&[("a.py", &code(""), &code("        handle = None\n"))], &[]));
-    for wanted in ["1 def load(path):", "if path:", "handle = open(path)", "handle.close()"] {
+    for wanted in ["@ 1-4\n def load(path):", "if path:", "handle = open(path)", "handle.close()"] {
         assert!(text.contains(wanted), "{wanted}");
     }
     assert!(!text.contains("step_500 ") && !text.contains("handle = None"));

@@ -47,14 +47,16 @@ pub const SIBLING: f32 = 0.5;
 pub const REMOVED_LINE: f32 = 0.5;
 /// A key such as `"--force"` links code as a name does, but no scope confirms it.
 pub const STRING_KEY: f32 = 0.8;
+/// A key that is one plain word is mostly the same by chance.
+pub const PLAIN_STRING_KEY: f32 = 0.3;
 /// Tests and examples seldom hold the bug, and less so beside changed code.
 pub const PERIPHERAL_FILE: f32 = 0.4;
-pub const TEST_BESIDE_CODE: f32 = 0.2;
+pub const PERIPHERAL_BESIDE_CODE: f32 = 0.2;
 /// What a definition passes on to the things that it calls, before they share it.
 pub const NEXT_HOP: f32 = 0.8;
 
 /// Below this, a place more likely has nothing to do with the change, and is not parsed.
-pub const MIN_MATCH: f32 = 0.04;
+pub const MIN_MATCH: f32 = 0.025;
 /// Of the definitions that only a name suggests, at most three can have this share of the odds.
 pub const MIN_SHARE: f32 = 0.26;
 /// A mention that may mean the changed thing, though its receiver's type is not known.
@@ -68,7 +70,7 @@ pub const IDIOM_FILES: f32 = 8.0;
 /// Added to every passage's size, since many scraps are harder to read than one passage.
 pub const SCRAP_BYTES: usize = 200;
 /// Value for each byte, below which a passage is left out even if there is room. It lets a direct
-/// callee take 10 KB, and a guess at one in ten 1 KB.
-pub const MIN_DENSITY: f32 = 0.000_06;
+/// callee of any length through, and holds a guess at one in twenty to 1 KB.
+pub const MIN_DENSITY: f32 = 0.000_04;
 /// What each further reason adds to lines that are already wanted.
 pub const FURTHER_REASON: f32 = 0.6;
