@@ -89,11 +89,13 @@ impl Modules {
         let longest =
             if family(importer) == "js" { shortest.min(segments.len()) } else { segments.len() };
         let mut paths = (shortest..=longest).rev().map(|length| &segments[..length]);
-        let module_at = |path| match family(importer) {
+        let module_at = |path: &[&str]| match family(importer) {
             "go" => self.go_package(path),
             "js" => self.javascript_module(importer, path),
             "py" => self.python_module(importer, path),
             "rs" => self.rust_module(importer, path),
+            // `java` and `org` are folders in every project.
+            _ if path.len() < 2 => None,
             _ => among(self.ending_with(path).collect()),
         };
         let found = paths.find_map(|path| match module_at(path)? {

@@ -46,8 +46,8 @@ pub fn of_local<'a>(file: &'a SourceFile, line: usize, value: &'a str) -> LocalV
             } else if number < line && is_binding(mention) {
                 return LocalVariable::Untyped;
             }
-            let is_listed =
-                mention.before.trim().is_empty() && mention.after.starts_with([',', ':', '=']);
+            let is_listed = mention.before.trim().is_empty()
+                && [",", ": ", "="].iter().any(|it| mention.after.starts_with(it));
             is_parameter |=
                 (Some(number) == header || is_listed) && !mention.after.starts_with('.');
         }

@@ -73,7 +73,7 @@ pub struct Wanted<'a> {
 /// has found, since the reviewers need the rest.
 pub fn gather(change: &MaskedChange, wanted: &[Wanted], deadline: Instant) -> Vec<Vec<Snippet>> {
     let now = Instant::now();
-    let sources = Sources::new(change, now + deadline.saturating_duration_since(now) / 3);
+    let sources = Sources::new(change, wanted, now + deadline.saturating_duration_since(now) / 3);
     if wanted.iter().all(|chunk| chunk.budget_bytes == 0) {
         return vec![Vec::new(); wanted.len()];
     }
@@ -97,7 +97,7 @@ pub fn gather(change: &MaskedChange, wanted: &[Wanted], deadline: Instant) -> Ve
             symbols = further;
         }
         let left = chunk.budget_bytes - size(&snippets);
-        snippets.extend(select::within_budget(passages, &shown, left));
+        snippets.extend(select::within_budget(passages, &shown, &sources, left));
         snippets
     };
     starts.into_par_iter().zip(wanted).map(finish).collect()

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use super::passages::Passage;
 use super::shown::DiffLines;
+use super::source::Sources;
 use super::weights::{FURTHER_REASON, MIN_DENSITY, SCRAP_BYTES};
 use super::{Snippet, render};
 use crate::context::listing::line_cost;
@@ -29,9 +30,14 @@ struct Selection<'a> {
     headings: BTreeSet<(&'a str, &'a str)>,
 }
 
-pub fn within_budget(mut passages: Vec<Passage>, shown: &DiffLines, budget: usize) -> Vec<Snippet> {
+pub fn within_budget(
+    mut passages: Vec<Passage>,
+    shown: &DiffLines,
+    sources: &Sources,
+    budget: usize,
+) -> Vec<Snippet> {
     passages.sort_by(|a, b| b.value.total_cmp(&a.value));
-    let merged = merged(&passages, shown, budget);
+    let merged = merged(&passages, shown, sources, budget);
     let mut selection = Selection::default();
     // Densities are positive, so their bits sort as they do.
     let entry = |selection: &Selection, index: usize| {
@@ -63,14 +69,21 @@ pub fn within_budget(mut passages: Vec<Passage>, shown: &DiffLines, budget: usiz
     }
 }
 
-fn merged<'a>(passages: &'a [Passage], shown: &DiffLines, budget: usize) -> Vec<MergedPassage<'a>> {
+fn merged<'a>(
+    passages: &'a [Passage],
+    shown: &DiffLines,
+    sources: &Sources,
+    budget: usize,
+) -> Vec<MergedPassage<'a>> {
     let mut merged: BTreeMap<(&str, Vec<usize>), MergedPassage> = BTreeMap::new();
     for passage in passages {
         let source = &passage.source;
         let all = passage.spans.iter().flat_map(Clone::clone);
         let in_file = all.filter(|line| (1..=source.line_count()).contains(line));
-        let lines: BTreeSet<usize> =
-            in_file.filter(|line| !shown.has(&source.path, *line)).take(budget).collect();
+        let lines: BTreeSet<usize> = in_file
+            .filter(|line| !shown.has(&source.path, *line) && !sources.is_rewritten(source, *line))
+            .take(budget)
+            .collect();
         let lines: Vec<usize> = lines.into_iter().collect();
         if lines.iter().any(|line| source.line(*line).contains(char::is_alphanumeric)) {
             let key = (source.path.as_str(), lines.clone());

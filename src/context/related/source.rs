@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
+use super::Wanted;
 use crate::change::{Change, FileChange};
 use crate::syntax::{Meaning, Mention, Modules, SourceFile};
 
@@ -12,15 +13,33 @@ type Slot = Arc<OnceLock<Option<Arc<SourceFile>>>>;
 pub struct Sources<'a> {
     pub change: &'a Change,
     changed: HashMap<&'a str, &'a FileChange>,
+    /// The changed files as they are stored, where the chunks have them in a shorter form.
+    stored: HashMap<&'a str, SourceFile>,
     opened: Mutex<HashMap<String, Slot>>,
     modules: OnceLock<Modules>,
     deadline: Instant,
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(change: &'a Change, deadline: Instant) -> Self {
-        let changed = change.files.iter().map(|file| (file.path.as_str(), file)).collect();
-        Self { change, changed, opened: Mutex::default(), modules: OnceLock::new(), deadline }
+    pub fn new(change: &'a Change, wanted: &'a [Wanted<'a>], deadline: Instant) -> Self {
+        let mut changed: HashMap<_, _> = change.files.iter().map(|it| (&*it.path, it)).collect();
+        let mut stored = HashMap::new();
+        for file in wanted.iter().flat_map(|chunk| chunk.files) {
+            if let Some(original) = changed.insert(&*file.path, file)
+                && original.new != file.new
+                && let Some(text) = original.new.clone()
+            {
+                stored.insert(&*file.path, SourceFile::new(&file.path, text));
+            }
+        }
+        let (opened, modules) = (Mutex::default(), OnceLock::new());
+        Self { change, changed, stored, opened, modules, deadline }
+    }
+
+    /// The line was clipped, or is part of a notebook's cells. It is never shown, as a cached
+    /// answer could not be checked against it.
+    pub fn is_rewritten(&self, file: &SourceFile, line: usize) -> bool {
+        self.stored.get(&*file.path).is_some_and(|stored| stored.line(line) != file.line(line))
     }
 
     /// No more files are to be read or parsed.

@@ -242,6 +242,19 @@ fn a_missing_definition_is_stated_until_one_appears() {
 }
 
 #[test]
+fn what_the_diff_clips_does_not_come_back_as_related_code() {
+    let code = |data, last| {
+        format!("def f():\n    a = '{data}'\n{}    return {last}\n", "    b = 1\n".repeat(9))
+    };
+    let change = change(&[("a.py", &code("DATA", 1), &code("DATA", 2))], &[]);
+    let clipped = [FileChange::between("a.py", Some(&code("CUT", 1)), Some(&code("CUT", 2)))];
+    let deadline = Instant::now() + std::time::Duration::from_secs(60);
+    let found = gather(&change, &[Wanted { files: &clipped, budget_bytes: 1_000 }], deadline);
+    let text = render(&found[0].iter().collect::<Vec<_>>());
+    assert!(text.contains("def f()") && !text.contains("a = "), "{text}");
+}
+
+#[test]
 fn nothing_is_read_after_the_deadline() {
     let change =
         change(&[("a.py", "", "x = net_price(1)\n")], &[("b.py", "def net_price(n):\n    pass\n")]);
