@@ -326,6 +326,7 @@ mod tests {
 
     #[test]
     fn a_name_is_resolved_through_scope_imports_and_declared_types() {
+        let mut wrong = Vec::new();
         for (path, text, expected) in [
             ("a.py", "from tax import name\nname()\n", "None from 'tax'"),
             ("a.py", "import os.path\nos.path.name()\n", "Unknown from ''"),
@@ -394,7 +395,11 @@ mod tests {
             ("a.py", "def own() -> Rate:\n    pass\nother.own().name()\n", "Unknown"),
             ("a.c", "void f(struct job *j)\n{\n  j->name = 1;\n}\n", "Type('job')"),
         ] {
-            assert_eq!(describe(path, text), expected, "{text}");
+            let found = describe(path, text);
+            if found != expected {
+                wrong.push((text, found));
+            }
         }
+        assert_eq!(wrong, []);
     }
 }

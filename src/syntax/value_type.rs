@@ -35,7 +35,8 @@ pub fn of_local<'a>(file: &'a SourceFile, line: usize, value: &'a str) -> LocalV
     let mut is_parameter = false;
     for number in (documented.unwrap_or(line.saturating_sub(MAX_LINES_UP))..=line).rev() {
         let text = file.line(number);
-        if !text.contains(value) || (is_comment(text) && !text.contains("@param")) {
+        let is_prose = is_comment(text) && !text.contains("@param");
+        if !text.contains(value) || is_prose || file.import_at(number).is_some() {
             continue;
         }
         let named = words(text).filter(|(_, word)| *word == value);

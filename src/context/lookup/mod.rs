@@ -86,11 +86,7 @@ pub fn answer_all(
     answer(&*change.snapshot, lookups, budget_bytes)
 }
 
-pub fn answer(
-    snapshot: &dyn Snapshot,
-    lookups: &[Lookup],
-    budget_bytes: usize,
-) -> Vec<LookupReply> {
+fn answer(snapshot: &dyn Snapshot, lookups: &[Lookup], budget_bytes: usize) -> Vec<LookupReply> {
     let (granted, refused) = lookups.split_at(lookups.len().min(MAX_LOOKUPS));
     let work: Vec<PreparedLookup> =
         granted.iter().map(|lookup| prepare(snapshot, lookup)).collect();

@@ -48,7 +48,7 @@ pub struct ChangedLine {
 impl<'a> ParsedFile<'a> {
     /// `None` for a file that other code cannot explain.
     pub fn of(file: &'a FileChange, sources: &Sources, is_with_code: bool) -> Option<Self> {
-        let is_prose = matches!(FileClass::of(&file.path), FileClass::Docs | FileClass::Data);
+        let is_prose = FileClass::of(&file.path).is_inert() || file.path.ends_with(".ipynb");
         if is_prose || file.content != Content::Text || file.hunks.is_empty() || sources.is_late() {
             return None;
         }
