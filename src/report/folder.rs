@@ -1,7 +1,7 @@
 //! Paths as they are typed in the current folder, so that a terminal or an editor can open them.
 
 use super::Report;
-use super::{COMMIT_MESSAGE, TAG_MESSAGE};
+use crate::checks::{COMMIT_MESSAGE, TAG_MESSAGE};
 use crate::finding::Finding;
 
 /// From the top of the work tree, and empty there.

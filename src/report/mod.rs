@@ -41,9 +41,6 @@ use crate::model::Usage;
 use crate::review::{Gap, Outcome, decide};
 use crate::triage::{Mode, SkipReason};
 
-pub const COMMIT_MESSAGE: &str = "commit message";
-pub const TAG_MESSAGE: &str = "tag message";
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// For people
@@ -86,13 +83,8 @@ pub struct Checkout {
     pub fixes: Fixes,
 }
 
-/// The whole report, for a reader who is not in the work tree.
-pub fn render(report: &Report, format: Format, style: &Style) -> String {
-    String::from_utf8_lossy(&render_in(&Checkout::default(), report, format, style)).into_owned()
-}
-
 /// The whole report, ending in a newline. Only a patch may be anything but UTF-8.
-pub fn render_in(checkout: &Checkout, report: &Report, format: Format, style: &Style) -> Vec<u8> {
+pub fn render(checkout: &Checkout, report: &Report, format: Format, style: &Style) -> Vec<u8> {
     let Checkout { folder, fixes } = checkout;
     let annotations = || machine::annotations(report);
     let text = match format {
@@ -119,7 +111,7 @@ pub fn applicable_replacement(finding: &Finding) -> Option<&str> {
     (in_new_file && !has_placeholder).then_some(replacement)
 }
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
     pub scope: Scope,
     pub provider: String,

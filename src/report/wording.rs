@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::patch::Fixes;
-use super::{FileStatus, Report, TAG_MESSAGE};
+use super::{FileStatus, Report};
 use crate::change::{ScopeKind, Side};
+use crate::checks::TAG_MESSAGE;
 use crate::finding::{Decision, Finding, Severity, State};
 use crate::model::Usage;
 use crate::review::ReviewerStatus;
@@ -243,7 +244,7 @@ pub fn filtered(report: &Report) -> Option<String> {
     let filtered = report.outcome.filtered;
     let counts: Vec<String> = [
         (filtered.ungrounded, "about code that is not in the change"),
-        (filtered.rejected, "rejected on a second look"),
+        (filtered.rejected, "judged wrong or not worth raising"),
         (filtered.dismissed, "dismissed"),
         (filtered.accepted, "accepted by a rule"),
         (filtered.fixed, "fixed since the last review"),

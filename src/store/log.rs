@@ -2,7 +2,7 @@
 //! path or message.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -91,10 +91,7 @@ impl Log {
 
     fn add_on(&self, date: &str, activity: &Activity) -> io::Result<()> {
         let path = self.path.as_ref().ok_or_else(|| io::Error::other("HOME is not set"))?;
-        fs::create_dir_all(path.parent().ok_or(io::ErrorKind::InvalidInput)?)?;
-        // The log itself is replaced on each write, and so cannot hold the lock.
-        let lock = File::create(path.with_extension("lock"))?;
-        lock.lock()?;
+        let _lock = disk::lock_folder(path.parent().ok_or(io::ErrorKind::InvalidInput)?)?;
         let mut logged = self.read();
         if logged.version > VERSION {
             return Err(io::Error::other("the log was written by a newer git-review"));

@@ -98,7 +98,8 @@ pub fn with_line_endings_of(text: &str, lines: &str) -> String {
 }
 
 /// The folder holds the lock: the file itself gets replaced, and a lock file would show up in
-/// `git status`.
+/// `git status`. `disk::lock_folder` will not do: it deletes a file that is in the folder's place,
+/// and here that file is the user's.
 fn lock_folder_of(file: &Path) -> io::Result<File> {
     let folder = file.parent().ok_or(ErrorKind::InvalidInput)?;
     fs::create_dir_all(folder)?;

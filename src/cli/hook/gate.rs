@@ -50,7 +50,7 @@ fn log(repository: Option<&Repository>, env: &Environment) -> Log {
 }
 
 fn activity(outcome: &PushOutcome, waited: Duration) -> Activity {
-    let reports = outcome.refs.iter().filter_map(|one| one.report.as_ref());
+    let reports = verdict::reviewed(outcome).map(|(_, report)| report);
     let usage = verdict::costliest(outcome).map(|report| report.usage).unwrap_or_default();
     Activity {
         blocked: outcome.blocks().into(),

@@ -6,11 +6,11 @@ use std::collections::BTreeSet;
 use owo_colors::{OwoColorize, Style as Paint};
 
 use super::gate::SKIP;
+use crate::checks::{COMMIT_MESSAGE, TAG_MESSAGE};
 use crate::cli::show;
 use crate::cli::ui::Ui;
 use crate::finding::{Decision, Finding, Severity};
 use crate::report::{self, CurrentFolder, Report, Style, count, inert, short};
-use crate::report::{COMMIT_MESSAGE, TAG_MESSAGE};
 use crate::review::Gap;
 use crate::run::{Depth, PushOutcome, RefOutcome};
 use crate::source::Repository;
@@ -46,8 +46,9 @@ pub fn show(
     let screen = VerdictScreen { outcome, repository, folder, ui, style: ui.stderr_style() };
     screen.notices();
     screen.findings();
-    for one in &outcome.refs {
-        screen.decision(one);
+    screen.published();
+    for (one, report) in reviewed(outcome) {
+        screen.decision(one, report);
     }
     screen.footnotes();
     if !outcome.is_complete() {
@@ -58,10 +59,14 @@ pub fn show(
     }
 }
 
+pub fn reviewed(outcome: &PushOutcome) -> impl Iterator<Item = (&RefOutcome, &Report)> {
+    outcome.refs.iter().filter_map(|one| Some((one, one.report.as_ref()?)))
+}
+
 /// The report that knows what the whole push spent. The refs share one budget, so that is the one
 /// that saw the most requests.
 pub fn costliest(outcome: &PushOutcome) -> Option<&Report> {
-    let reports = outcome.refs.iter().filter_map(|one| one.report.as_ref());
+    let reports = reviewed(outcome).map(|(_, report)| report);
     reports.filter(|report| report.model.is_some()).max_by_key(|report| report.usage.requests)
 }
 
@@ -75,13 +80,13 @@ struct VerdictScreen<'a> {
 
 impl VerdictScreen<'_> {
     fn reports(&self) -> impl Iterator<Item = &Report> {
-        self.outcome.refs.iter().filter_map(|one| one.report.as_ref())
+        reviewed(self.outcome).map(|(_, report)| report)
     }
 
     /// The worst first. Refs that share commits share findings, which come once.
     fn ranked(&self) -> Vec<&Finding> {
         let mut seen = BTreeSet::new();
-        let all = self.outcome.refs.iter().flat_map(|one| &one.findings);
+        let all = self.reports().flat_map(|report| &report.outcome.findings);
         let mut findings: Vec<_> =
             all.filter(|it| seen.insert((&it.id, &it.path, &it.quote))).collect();
         findings.sort_by_cached_key(|finding| finding.rank());
@@ -90,11 +95,10 @@ impl VerdictScreen<'_> {
 
     fn notices(&self) {
         let mut seen = BTreeSet::new();
-        let of_reports = self.outcome.refs.iter().flat_map(|one| {
+        let of_reports = reviewed(self.outcome).flat_map(|(one, report)| {
             // A whole history adds every file, its settings among them.
             let is_noise = |code: &str| one.depth == Depth::WholeHistory && code == "judge_edited";
-            let all = one.report.iter().flat_map(|report| &report.outcome.notices);
-            all.filter(move |notice| !is_noise(&notice.code))
+            report.outcome.notices.iter().filter(move |notice| !is_noise(&notice.code))
         });
         for notice in self.outcome.notices.iter().chain(of_reports) {
             if seen.insert(Cow::from(&notice.message)) {
@@ -138,20 +142,31 @@ impl VerdictScreen<'_> {
         }
     }
 
-    fn decision(&self, one: &RefOutcome) {
-        let label = one.scope.label.strip_prefix("push of ").unwrap_or(&one.scope.label);
-        match &one.report {
-            // The built-in checks that stood in for a review must not read as an approval.
-            Some(report) if self.is_finished(one) => {
-                let (words, detail) = report::verdict(report);
-                self.line(&format!("Review of {label}: {words}{detail}"), Paint::new().bold());
-            }
-            _ => {
-                let found = count(one.findings.len(), "finding");
-                self.line(&format!("Review of {label}: incomplete, {found}"), Paint::new().bold());
-            }
+    /// Never folded or silenced: the code is out, and this line is the only reminder.
+    fn published(&self) {
+        let mut seen = BTreeSet::new();
+        let all = self.outcome.refs.iter().flat_map(|one| &one.published);
+        for finding in all.filter(|finding| seen.insert(&finding.id)) {
+            let (id, title, place) =
+                (&finding.id, &finding.title, self.folder.finding(finding).place());
+            let line = format!(
+                "Not blocking, as the remote has it already: critical {id} {place} {title}"
+            );
+            self.ui.print_aside(&(inert::one_line(&line) + "\n"));
         }
-        let has_no_model = one.report.as_ref().is_some_and(|report| report.model.is_none());
+    }
+
+    fn decision(&self, one: &RefOutcome, report: &Report) {
+        let label = one.scope.label.strip_prefix("push of ").unwrap_or(&one.scope.label);
+        let is_finished = self.is_finished(one, report);
+        // The built-in checks that stood in for a review must not read as one.
+        let verdict = if is_finished {
+            let (words, detail) = report::verdict(report);
+            format!("{words}{detail}")
+        } else {
+            format!("incomplete, {}", count(report.outcome.findings.len(), "finding"))
+        };
+        self.line(&format!("Review of {label}: {verdict}"), Paint::new().bold());
         let remark = match one.depth {
             Depth::SkippedBranch => {
                 "The branch is in `hook.skip_branches`, so only the built-in checks ran."
@@ -162,7 +177,7 @@ impl VerdictScreen<'_> {
             Depth::CredentialsOnly => {
                 "Its commits are new to this remote, and were searched for credentials."
             }
-            Depth::Models if has_no_model && self.is_finished(one) => {
+            Depth::Models if report.model.is_none() && is_finished => {
                 "`git review doctor` tells how to get a model."
             }
             Depth::Models => return,
@@ -183,6 +198,13 @@ impl VerdictScreen<'_> {
                 report::filtered(report).map(|counts| report::FILTERED.to_owned() + &counts),
             );
         }
+        let hunches = self.reports().flat_map(|report| &report.outcome.hunches);
+        let ids: BTreeSet<&str> = hunches.map(|hunch| hunch.id.as_str()).collect();
+        if !ids.is_empty() {
+            let remarks = count(ids.len(), "unconfirmed remark");
+            let ids: Vec<&str> = ids.into_iter().take(LISTED).collect();
+            notes.push(format!("{remarks}: `git review show {}`", ids.join(" ")));
+        }
         notes.extend(costliest(self.outcome).map(report::spending));
         if self.style.quiet {
             return;
@@ -192,11 +214,9 @@ impl VerdictScreen<'_> {
         }
     }
 
-    fn is_finished(&self, one: &RefOutcome) -> bool {
-        one.report.as_ref().is_some_and(|report| {
-            let stands_in = one.depth == Depth::Models && report.model.is_none();
-            report.is_complete() && (self.outcome.failures.is_empty() || !stands_in)
-        })
+    fn is_finished(&self, one: &RefOutcome, report: &Report) -> bool {
+        let stands_in = one.depth == Depth::Models && report.model.is_none();
+        report.is_complete() && (self.outcome.failures.is_empty() || !stands_in)
     }
 
     fn incomplete(&self) {
@@ -222,8 +242,9 @@ impl VerdictScreen<'_> {
         if !unread.is_empty() {
             self.step("files", &self.named(&Vec::from_iter(unread)));
         }
-        let unfinished = self.outcome.refs.iter().filter(|one| !self.is_finished(one));
-        for revision in unfinished.filter_map(|one| one.revision.as_deref()) {
+        let unfinished =
+            reviewed(self.outcome).filter(|(one, report)| !self.is_finished(one, report));
+        for revision in unfinished.filter_map(|(one, _)| one.revision.as_deref()) {
             self.step("finish", &format!("git review {}", quoted(revision)));
         }
         if self.outcome.refs.is_empty() {
@@ -252,8 +273,8 @@ impl VerdictScreen<'_> {
         if !in_files.is_empty() {
             self.step("fix", "edit, check with `git review --worktree`, commit and push again");
         }
-        for one in &self.outcome.refs {
-            self.rewriting(one);
+        for (one, report) in reviewed(self.outcome) {
+            self.rewriting(one, &report.outcome.findings);
         }
         let mildest = [Severity::Suggestion, Severity::Warning]
             .into_iter()
@@ -271,16 +292,16 @@ impl VerdictScreen<'_> {
     }
 
     /// How to take a credential out of what would be published. A later commit cannot do that.
-    fn rewriting(&self, one: &RefOutcome) {
+    fn rewriting(&self, one: &RefOutcome, findings: &[Finding]) {
         let is_in = |path: &str, commit: Option<&str>| {
             let is_there =
                 |it: &Finding| commit.is_none_or(|commit| it.commit.as_deref() == Some(commit));
-            one.findings
+            findings
                 .iter()
                 .any(|it| it.path == path && it.severity == Severity::Critical && is_there(it))
         };
         if is_in(TAG_MESSAGE, None) {
-            let tag = one.scope.label.split_once("refs/tags/").map_or("NAME", |(_, name)| name);
+            let tag = one.tag.as_deref().unwrap_or("NAME");
             let retag = format!("git tag -f -a {} {}", quoted(tag), quoted(&format!("{tag}^{{}}")));
             self.step(
                 "retag",

@@ -15,13 +15,13 @@ use crate::source::Repository;
 /// Writes the report to stdout.
 pub fn print(report: &Report, format: Format, workspace: &Workspace, ui: &Ui) -> Result<()> {
     let checkout = checkout(&report.outcome.findings, format, workspace, ui);
-    write(&report::render_in(&checkout, report, format, &ui.stdout_style()), format, ui)
+    write(&report::render(&checkout, report, format, &ui.stdout_style()), format, ui)
 }
 
 /// The report for a file.
 pub fn for_file(report: &Report, format: Format, workspace: &Workspace, ui: &Ui) -> Vec<u8> {
     let checkout = checkout(&report.outcome.findings, format, workspace, ui);
-    report::render_in(&checkout, report, format, &ui.file_style())
+    report::render(&checkout, report, format, &ui.file_style())
 }
 
 /// A patch has to be exact, so it is made safe only for a terminal, where nobody applies it.

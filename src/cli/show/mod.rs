@@ -219,7 +219,9 @@ pub fn in_full(
 
 fn certainty(item: &Recalled) -> String {
     let sure = format!("{}% sure", item.finding.confidence);
-    if item.is_hunch {
+    if item.is_hunch && item.finding.reasoning.is_empty() {
+        format!("A hunch: no validator has checked it ({sure}), and it is no part of the decision.")
+    } else if item.is_hunch {
         format!("A hunch: it was not confirmed ({sure}), and is no part of the decision.")
     } else if item.finding.is_built_in() {
         "Certain: a built-in check found it, with no model.".to_owned()

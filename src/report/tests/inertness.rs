@@ -4,8 +4,8 @@ use clap::ValueEnum;
 use proptest::prelude::*;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::{STYLE, parsed};
-use crate::report::{Format, Style, render, sample};
+use super::{STYLE, parsed, render};
+use crate::report::{Format, Style, sample};
 
 #[rustfmt::skip]
 const PIECES: &[&str] = &[

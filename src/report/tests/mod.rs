@@ -17,6 +17,11 @@ use crate::store::log::{Activity, LoggedDays, Spending};
 
 const STYLE: Style = Style { color: false, width: 80, verbose: false, quiet: false };
 
+/// For a reader at the top of a work tree that has none of the files.
+fn render(report: &Report, format: Format, style: &Style) -> String {
+    String::from_utf8(super::render(&Checkout::default(), report, format, style)).unwrap()
+}
+
 fn terminal(report: &Report) -> String {
     render(report, Format::Terminal, &STYLE)
 }
