@@ -250,12 +250,12 @@ fn a_credential_in_a_message_gets_advice_that_works() {
     );
     repo.set_var("GIT_SEQUENCE_EDITOR", "reword");
     repo.set_var("GIT_EDITOR", "echo Clean >");
-    assert_eq!(follow(&repo, &said, "git rebase"), 0);
+    assert_eq!(follow(&repo, said.split_once("rewrite:").unwrap().1, "git rebase"), 0);
     push_origin(&repo, &["topic"], 0);
 
     repo.git(&["tag", "-a", "v1", "-m", &message]);
     let said = push_origin(&repo, &["v1"], 1);
-    assert!(!said.contains("git rebase"), "{said}");
+    assert!(!said.contains("rewrite:"), "{said}");
     assert_eq!(follow(&repo, said.split_once("retag:").unwrap().1, "git tag"), 0);
     push_origin(&repo, &["v1"], 0);
 }

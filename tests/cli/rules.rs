@@ -59,7 +59,9 @@ fn an_accepted_rule_drops_what_a_validator_matches_with_it_within_its_scope() {
     for scope in ["web/", "category: docs"] {
         add(&repo, "Out of scope", &["accepted", "--scope", scope]).exits(0);
         assert_eq!(repo.review(&["--no-cache"], 1)["filtered"]["accepted"], 0, "{scope}");
-        assert!(!repo.model.prompts("verdict")[0].contains("Out of scope"));
+        // A validator shares the reviewers' prompt, which has every rule that covers the file.
+        let is_shown = repo.model.prompts("verdict")[0].contains("Out of scope");
+        assert_eq!(is_shown, scope != "web/", "{scope}");
     }
     add(&repo, "Sample means", &["accepted", "--scope", "*.py, category: correctness"]).exits(0);
     let report = repo.review(&[], 0);
