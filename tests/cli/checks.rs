@@ -13,7 +13,10 @@ fn a_secret_blocks_and_is_never_sent_printed_or_stored() {
     ]);
     repo.git(&["commit", "--amend", "-qm", &format!("Use {in_message}")]);
     let report = repo.review(&[], 1);
-    assert_eq!(places(&report), [".env:2", "settings.py:2", "settings.py:3", "yarn.lock:1"]);
+    assert_eq!(
+        places(&report),
+        [".env:2", "commit message:1", "settings.py:2", "settings.py:3", "yarn.lock:1"]
+    );
     assert!(repo.model.sent().contains("DEBUG = False"));
     let seen = format!("{}{report}{}", repo.model.sent(), repo.run(&["--verbose"]).both());
     for secret in [&in_code, &in_lock, &in_env, "plain-words"] {
@@ -39,8 +42,9 @@ fn a_renamed_secret_file_cannot_be_looked_up() {
     repo.commit(&[("a.py", "a = 1\n")]);
     let lookups =
         json!([{"kind": "read", "path": "values.txt"}, {"kind": "search", "query": "DB="}]);
+    // A reviewer that never stops asking leaves the review incomplete.
     repo.model.replies(move |_| Some(Reply::Fields(json!({"lookups": lookups}))));
-    assert_eq!(paths(&repo.review(&[], 0), "skipped"), ["values.txt"]);
+    assert_eq!(paths(&repo.review(&[], 3), "skipped"), ["values.txt"]);
     assert!(repo.model.requests().len() > 1 && !repo.model.sent().contains("plain-words"));
 }
 
