@@ -88,6 +88,14 @@ fn a_command_that_fails_is_no_approval_whatever_it_printed() {
 }
 
 #[test]
+fn a_command_gets_the_key_from_the_key_command_and_cannot_show_it() {
+    let mut repo = with_command(r#"echo "refused $GIT_REVIEW_API_KEY" >&2; exit 1"#);
+    repo.set_var("GIT_REVIEW_API_KEY_COMMAND", "echo from-the-vault");
+    let printed = incomplete(&repo, &[]);
+    assert!(printed.contains("refused [key]") && !printed.contains("from-the-vault"), "{printed}");
+}
+
+#[test]
 fn a_relative_command_does_not_run_the_repositorys_file() {
     let repo = with_command("./answer");
     repo.program("repo/answer", &format!("echo '{CLEAN}'"));

@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::model::keys::{self, Key};
 use crate::model::program::{Output, Program};
 use crate::model::provider::{Call, Connection, Provider, ProviderReply, text};
 use crate::model::usage::Tokens;
-use crate::model::{Failure, FailureKind, keys};
+use crate::model::{Failure, FailureKind, UNNAMED_MODEL};
 
 const PROTOCOL_VERSION: u32 = 1;
 
@@ -21,15 +22,15 @@ pub fn connect(settings: &Settings, env: &Environment) -> Result<Connection> {
                 .hint("set it with `git config --global review.command /path/to/program`")
         })?;
     let shell = Program::new("the model command", "/bin/sh".into(), env, &[]);
-    let provider = UserCommand { shell, script, key: settings.api_key.clone() };
+    let provider = UserCommand { shell, script, key: Key::find(settings, env, &[]) };
     // The command line itself may hold a key, so it is never shown.
-    Ok(Connection::custom(provider, "command", "your own command", "default"))
+    Ok(Connection::custom(provider, "command", "your own command", UNNAMED_MODEL))
 }
 
 struct UserCommand {
     shell: Program,
     script: String,
-    key: Option<String>,
+    key: Option<Key>,
 }
 
 impl Provider for UserCommand {
@@ -46,11 +47,18 @@ impl Provider for UserCommand {
             "timeout_seconds": request.deadline.saturating_duration_since(Instant::now()).as_secs(),
         });
         let mut run = self.shell.prepare()?;
-        run.command.arg("-c").arg(&self.script).envs(self.key.iter().map(|key| (keys::OWN, key)));
+        run.command.arg("-c").arg(&self.script);
+        if let Some(key) = &self.key {
+            run.command.env(keys::OWN, key.value(Some(request.deadline))?);
+        }
         let output = run.finish(&format!("{input}\n"), call.cancel)?;
         let answer: Value = serde_json::from_str(&output.stdout).unwrap_or_default();
         if !output.status.success() || answer["error"].is_object() {
-            return Err(self.failure(&output, &answer["error"]));
+            let failure = self.failure(&output, &answer["error"]);
+            return Err(match &self.key {
+                Some(key) => key.hidden_in(failure),
+                None => failure,
+            });
         }
         Ok(ProviderReply { text: Ok(output.stdout), tokens: Tokens::default() })
     }
