@@ -48,7 +48,7 @@ pub fn find(env: &Environment) -> Option<Connection> {
         Ok(routed) => (routed, None),
         Err(failure) => (env.clone(), Some(failure)),
     };
-    let own_keys = [keys::ANTHROPIC, keys::CLAUDE_LOGIN, &["AWS_BEARER_TOKEN_BEDROCK"]].concat();
+    let own_keys = [keys::ANTHROPIC, keys::CLAUDE_LOGIN].concat();
     let provider = Claude {
         program: Program::new("`claude`", path, &env, &own_keys),
         may_cache: !env.is_on("DISABLE_PROMPT_CACHING"),

@@ -58,9 +58,6 @@ impl CodexConfig {
 
     /// The variables from which the chosen provider takes its key and headers.
     pub fn key_variables(&self) -> Vec<&str> {
-        if self.model_provider.as_deref() == Some("amazon-bedrock") {
-            return vec!["AWS_BEARER_TOKEN_BEDROCK"];
-        }
         let Some(provider) = self.provider() else { return Vec::new() };
         let names = provider.env_key.iter().chain(provider.env_http_headers.values());
         names.map(String::as_str).collect()
