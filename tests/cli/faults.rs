@@ -169,7 +169,7 @@ fn max_cost_refuses_the_least_important_reviewers() {
     assert!(repo.model.requests().is_empty());
 
     let whole = repo.review(&["--no-cache"], 0)["usage"]["cost_usd"].as_f64().unwrap();
-    let limit = whole * 0.65;
+    let limit = whole * 0.9;
     let report = repo.review(&["--no-cache", "--max-cost", &limit.to_string()], 3);
     assert_eq!((ran(&report), &report["decision"]), (["quality"].into(), &Value::Null));
     assert!(report["usage"]["cost_usd"].as_f64().unwrap() <= limit);
