@@ -197,7 +197,7 @@ fn a_patch_reads_nothing_outside_the_tracked_files() {
         assert!(!seen.contains("CANARY") && !seen.contains("[core]"), "{path}");
     }
     let climbing = outside("--- a/../x\n+++ b/../x\n@@ -0,0 +1 @@\n+x\n").err().unwrap();
-    assert!(climbing.message.contains("no path inside"));
+    assert!(climbing.message.contains("not a path inside"));
 }
 
 #[test]

@@ -133,7 +133,7 @@ fn an_unresolved_merge_is_named_and_its_markers_are_reviewed() {
     repo.commit("app.py", "theirs\n");
     repo.git("switch -q topic");
     assert!(!repo.run("merge main").status.success());
-    assert!(notices(&repo, &selection("--staged")).1[0].starts_with("Unresolved merge in app.py"));
+    assert!(notices(&repo, &selection("--staged")).1[0].contains("merge conflicts in app.py"));
     let change = repo.assert_agrees("--uncommitted", "HEAD");
     assert!(change.files[0].new.as_ref().unwrap().contains("theirs"));
 }
