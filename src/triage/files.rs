@@ -42,10 +42,6 @@ pub fn sort(change: &MaskedChange, excluded: &Excluded) -> TriagedFiles {
     for Condensed { file, reading, skipped } in files {
         if let Some(reason) = skipped {
             sorted.skipped.insert(file.path, reason);
-        } else if file.content == Content::TooLarge {
-            let reason = "far larger than max_file_bytes, so it was only searched for \
-                          credentials; exclude the file, or raise the limit";
-            sorted.unreadable.push((file.path, reason.to_owned()));
         } else {
             sorted.readings.insert(file.path.clone(), reading);
             sorted.kept.push(file);

@@ -85,5 +85,6 @@ fn a_file_too_large_to_load_fails_and_its_credential_blocks() {
     let report = repo.review(&[], 1);
     assert_eq!(paths(&report, "failed"), ["dump.sql"]);
     assert_eq!(places(&report), [format!("dump.sql:{}", (17 << 10) + 1)]);
-    assert!(!report.to_string().contains(&fake_token(1)));
+    assert!(!report.to_string().contains(&fake_token(1)) && repo.model.requests().is_empty());
+    assert_eq!(paths(&repo.review(&["--no-model"], 1), "checked"), ["dump.sql"]);
 }

@@ -38,6 +38,11 @@ pub struct Reading {
 
 pub fn file(original: &FileChange) -> Condensed {
     let (mut file, mut reading) = (original.clone(), Reading::default());
+    if file.content == Content::TooLarge {
+        // Its hunks were for the built-in checks.
+        (file.hunks, reading.size) = (Vec::new(), usize::MAX);
+        return Condensed { file, reading, skipped: None };
+    }
     if file.content == Content::Text && !file.hunks.is_empty() {
         let is_notebook = notebook::keep_cells(&mut file);
         if !is_notebook {
