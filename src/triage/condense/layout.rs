@@ -1,22 +1,16 @@
 //! States a change of line endings, or a reformatting, instead of showing it line by line.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
-use tree_sitter::Node;
-
+use super::tokens::token_keys;
 use super::{is_changed, rewrite_texts};
 use crate::change::{Edit, FileChange, Hunk, LineKind, Side, extension};
 use crate::source::diff_by_keys;
-use crate::syntax::Language;
 
 /// Parsing takes about a second for each megabyte.
 const MAX_PARSED_BYTES: usize = 1 << 20;
 /// Beside real edits, fewer reformatted lines than this are cheaper to show than to explain.
 const MIN_HIDDEN_LINES: usize = 20;
-/// In a node whose kind has one of these words, white space is part of the text.
-const VERBATIM_KINDS: [&str; 8] =
-    ["string", "char", "heredoc", "nowdoc", "regex", "subshell", "text", "comment"];
 
 pub fn state_line_endings(file: &mut FileChange) {
     let Some(new) = file.new.clone() else { return };
@@ -62,24 +56,22 @@ fn endings_of(text: &str) -> &'static str {
     }
 }
 
-/// Only where a grammar shows that the tokens and the syntax tree are the same.
+/// Only where a grammar shows that the meaning is the same.
 pub fn state_reformatting(file: &mut FileChange) {
-    let is_json = extension(&file.path) == "json";
-    let language = if is_json { Some(Language::JavaScript) } else { Language::of(&file.path) };
-    let (Some(language), Some(old), Some(new)) = (language, &file.old, &file.new) else { return };
+    let (Some(old), Some(new)) = (&file.old, &file.new) else { return };
     if !may_be_reformatted(file) || old.len().max(new.len()) > MAX_PARSED_BYTES {
         return;
     }
-    let Some(keys) = token_keys(language, old).zip(token_keys(language, new)) else { return };
-    let hunks = compare(file, keys.into());
+    let Some(old_keys) = token_keys(&file.path, old) else { return };
+    let Some(new_keys) = token_keys(&file.path, new) else { return };
+    let hunks = compare(file, [old_keys, new_keys]);
     let left = changed_lines(&hunks);
     let hidden = changed_lines(&file.hunks).saturating_sub(left);
     if left == 0 || hidden >= MIN_HIDDEN_LINES.max(left) {
         file.hunks = hunks;
         file.notes.push(
-            "reformatted: lines that differ only in white space that the language ignores are not \
-             shown as changed"
-                .to_owned(),
+            "reformatted: lines whose layout changed but not their meaning are not shown as changed"
+.to_owned(),
         );
         rewrite_texts(file, |line| Cow::Borrowed(line));
     }
@@ -89,7 +81,7 @@ pub fn state_reformatting(file: &mut FileChange) {
 fn may_be_reformatted(file: &FileChange) -> bool {
     let [removed, added] = [LineKind::Removed, LineKind::Added].map(|kind| {
         let bytes = file.lines_of(kind).flat_map(|line| line.text.bytes());
-        bytes.filter(|byte| !byte.is_ascii_whitespace()).count()
+        bytes.filter(|byte| !byte.is_ascii_whitespace() && *byte != b',').count()
     });
     match changed_lines(&file.hunks) {
         0 => false,
@@ -113,116 +105,4 @@ fn compare(file: &FileChange, mut keys: [Vec<String>; 2]) -> Vec<Hunk> {
     }
     let [old, new] = [Side::Old, Side::New].map(|side| file.text(side).unwrap_or_default());
     diff_by_keys(old, new, &keys[0], &keys[1])
-}
-
-/// For each line, its tokens and the nodes that start on it, without the white space between.
-fn token_keys(language: Language, text: &str) -> Option<Vec<String>> {
-    let tree = parse_tree(language, text)?;
-    let keys = vec![String::new(); text.lines().count()];
-    let mut writer = KeyWriter { language, text, keys, done: 0, row: 0, open_brackets: 0 };
-    let (mut cursor, mut depth, mut opened) = (tree.walk(), 0, String::new());
-    loop {
-        let node = cursor.node();
-        let _ = write!(opened, "\0{depth}:{}:", node.kind_id());
-        // What the grammar did not understand is compared as it stands.
-        let is_verbatim =
-            node.is_error() || VERBATIM_KINDS.iter().any(|word| node.kind().contains(word));
-        if !is_verbatim && cursor.goto_first_child() {
-            depth += 1;
-            continue;
-        }
-        writer.token(node, &std::mem::take(&mut opened))?;
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                writer.gap(text.len())?;
-                return Some(writer.keys);
-            }
-            depth -= 1;
-        }
-    }
-}
-
-struct KeyWriter<'a> {
-    language: Language,
-    text: &'a str,
-    keys: Vec<String>,
-    /// How far into `text` the keys reach, in bytes and in lines.
-    done: usize,
-    row: usize,
-    open_brackets: isize,
-}
-
-impl KeyWriter<'_> {
-    fn token(&mut self, node: Node, opened: &str) -> Option<()> {
-        self.gap(node.start_byte())?;
-        self.push(opened);
-        let token = self.text.get(self.done..node.end_byte())?;
-        self.done = node.end_byte();
-        match token {
-            "(" | "[" | "{" => self.open_brackets += 1,
-            ")" | "]" | "}" => self.open_brackets -= 1,
-            _ => {}
-        }
-        self.push_lines(token, node.kind().contains("comment"));
-        Some(())
-    }
-
-    /// What lies between the last token and the byte `end`.
-    fn gap(&mut self, end: usize) -> Option<()> {
-        let gap = self.text.get(self.done..end)?;
-        let starts_line = self.done == 0 || gap.contains('\n');
-        self.done = end;
-        if !gap.trim_ascii().is_empty() {
-            self.push_lines(gap, false);
-            return Some(());
-        }
-        self.row += gap.matches('\n').count();
-        // Their grammars accept line breaks and indentation that the languages themselves do not.
-        match self.language {
-            _ if !starts_line || end == self.text.len() => {}
-            Language::Python if self.open_brackets == 0 => {
-                self.push(&format!("\0{}\0", gap.rsplit('\n').next().unwrap_or(gap)));
-            }
-            Language::Go | Language::Ruby => self.push("\0\0"),
-            _ => {}
-        }
-        Some(())
-    }
-
-    fn push_lines(&mut self, text: &str, may_be_indented: bool) {
-        for (index, line) in text.split('\n').enumerate() {
-            if index > 0 {
-                self.push("\r");
-                self.row += 1;
-            }
-            self.push(if may_be_indented {
-                line.trim_ascii()
-            } else {
-                line.trim_end_matches('\r')
-            });
-        }
-    }
-
-    fn push(&mut self, text: &str) {
-        let row = self.row.min(self.keys.len().saturating_sub(1));
-        if let Some(key) = self.keys.get_mut(row) {
-            key.push_str(text);
-        }
-    }
-}
-
-fn parse_tree(language: Language, text: &str) -> Option<tree_sitter::Tree> {
-    let grammar = match language {
-        Language::C => tree_sitter_c::LANGUAGE,
-        Language::Go => tree_sitter_go::LANGUAGE,
-        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
-        Language::Php => tree_sitter_php::LANGUAGE_PHP,
-        Language::Python => tree_sitter_python::LANGUAGE,
-        Language::Ruby => tree_sitter_ruby::LANGUAGE,
-        Language::Rust => tree_sitter_rust::LANGUAGE,
-        _ => return None,
-    };
-    let mut parser = tree_sitter::Parser::new();
-    parser.set_language(&grammar.into()).ok()?;
-    parser.parse(text, None)
 }

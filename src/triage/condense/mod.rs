@@ -12,6 +12,7 @@ mod layout;
 mod notebook;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::borrow::Cow;
 use std::collections::HashMap;

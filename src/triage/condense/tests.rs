@@ -78,7 +78,7 @@ fn an_edit_under_a_mask_or_in_undecodable_bytes_stays_a_change() {
 }
 
 #[test]
-fn white_space_is_stated_only_where_it_cannot_matter() {
+fn a_new_layout_is_stated_only_where_it_cannot_matter() {
     for (path, old, new, is_stated) in [
         (
             "a.c",
@@ -97,6 +97,15 @@ fn white_space_is_stated_only_where_it_cannot_matter() {
         ("a.json", "{\"a\":[1,2]}\n", "{\n  \"a\": [\n    1,\n    2\n  ]\n}\n", true),
         ("a.json", "{\"a\":\"b c\"}\n", "{\"a\":\"b  c\"}\n", false),
         ("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n", false),
+        ("a.py", "x = f('a', b'c')\n", "x = f(\n    \"a\",\n    b\"c\",\n)\n", true),
+        ("a.ts", "let a: T = {b: 'c'}\n", "let a: T = {\n  b: \"c\",\n}\n", true),
+        ("a.json", "[1]\n", "[1,]\n", false),
+        ("a.json", "[\"a\"]\n", "['a']\n", false),
+        ("a.py", "x = (1)\n", "x = (1,)\n", false),
+        ("a.py", "x = y[1]\n", "x = y[1,]\n", false),
+        ("a.py", "x = '\"a\"'\n", "x = \"'a'\"\n", false),
+        ("a.js", "x = [1,]\n", "x = [1,,]\n", false),
+        ("a.php", "<?php $a = '$b';\n", "<?php $a = \"$b\";\n", false),
         ("a.py", "a = 1\nb = 2\n", "a = 1\n  b = 2\n", false),
         ("a.py", "s = '''\n a\n'''\n", "s = '''\n  a\n'''\n", false),
         ("a.yml", "a:\n  b: 1\n  c: 2\n", "a:\n  b: 1\nc: 2\n", false),
