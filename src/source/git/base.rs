@@ -169,8 +169,10 @@ impl<'a> Bases<'a> {
     /// In a stack, a branch tracks the local branch beneath it.
     fn local_upstream(&self, branch: &str) -> Option<Base> {
         let value = |key| self.repository.config_value(&format!("branch.{branch}.{key}"));
-        let upstream = value("merge").filter(|_| value("remote").as_deref() == Some("."))?;
-        let parent = self.branch_named(&upstream).filter(|it| it.local_name().is_some())?;
+        if value("remote")? != "." {
+            return None;
+        }
+        let parent = self.branch_named(&value("merge")?).filter(|it| it.local_name().is_some())?;
         Some(Base::new(parent.name(), parent.commit))
     }
 

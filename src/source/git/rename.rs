@@ -39,7 +39,8 @@ impl Repository {
     /// The index of each deleted file that was renamed, and of the file that it became.
     fn renames(&self, deltas: &[Delta]) -> Vec<(usize, usize)> {
         let mut renames = Vec::new();
-        let Some(deleted) = deltas.iter().find_map(|it| it.old.filter(|_| it.new.is_none())) else {
+        let Some(deleted) = deltas.iter().filter(|it| it.new.is_none()).find_map(|it| it.old)
+        else {
             return renames;
         };
         let mut tracker = Tracker::new(Rewrites { track_empty: true, ..Rewrites::default() });
