@@ -175,7 +175,7 @@ impl VerdictScreen<'_> {
                 "The remote has none of this history to compare with, so only the built-in checks ran."
             }
             Depth::CredentialsOnly => {
-                "Its commits are new to this remote, and were searched for credentials."
+                "It has no new code to review, so it was only searched for credentials."
             }
             Depth::Models if report.model.is_none() && is_finished => {
                 "`git review doctor` tells how to get a model."
