@@ -6,7 +6,7 @@ use super::dismissal::{Dismissal, Dismissed, LocatedDismissal};
 use super::locate::{self, is_in_diff, is_same_code};
 use super::{Ledger, LedgerEntry, LedgerUpdate, Occasion, can_block, ids};
 use crate::change::{FileChange, Scope, ScopeKind, Side, Snapshot};
-use crate::finding::{Finding, State, same_problem};
+use crate::finding::{Excerpt, Finding, State, same_problem};
 
 /// The masked code that a review is of.
 #[derive(Clone, Copy)]
@@ -28,6 +28,8 @@ pub struct Earlier {
 struct Known {
     /// At its present place if it has one, and else as it was.
     finding: Finding,
+    /// The code as it was when it was last reported.
+    reported_with: Excerpt,
     presence: Presence,
     is_cleared: bool,
     /// This review is the first to see it fixed, unless it is reported again.
@@ -75,6 +77,20 @@ impl Earlier {
     /// What models confirmed earlier in code that this change brings. Dismissed ones are included.
     pub fn standing(&self) -> impl Iterator<Item = &Finding> {
         self.of_models(Presence::InChange).filter(|it| !it.is_cleared).map(|it| &it.finding)
+    }
+
+    /// Those of [`Self::standing`] that count when no validator can be asked. A dismissal holds
+    /// through edits, unless the finding has been confirmed again since, as worse.
+    pub fn undismissed(&self) -> impl Iterator<Item = &Finding> {
+        let counts = |it: &&Known| match self.dismissed(&it.finding) {
+            Dismissed::No => true,
+            Dismissed::Yes => false,
+            Dismissed::UnlessWorse(Dismissal { finding: then, .. }) => {
+                it.finding.severity > then.severity || it.reported_with.lines != then.excerpt.lines
+            }
+        };
+        let standing = self.of_models(Presence::InChange).filter(|it| !it.is_cleared);
+        standing.filter(counts).map(|it| &it.finding)
     }
 
     /// The undismissed criticals in code that was there before the change.
@@ -222,7 +238,7 @@ impl Known {
             Presence::Absent => is_seen_gone(then, code),
         };
         let finding = Finding { state: State::Standing, ..finding };
-        Self { finding, presence, is_cleared, looks_fixed }
+        Self { finding, reported_with: then.excerpt.clone(), presence, is_cleared, looks_fixed }
     }
 }
 

@@ -159,6 +159,15 @@ fn a_dismissal_holds_until_the_code_around_it_changes() {
 }
 
 #[test]
+fn with_no_validator_a_dismissal_holds_through_edits_until_the_finding_comes_back() {
+    let (mut ledger, dismissed) = (confirmed(), Work::with_bug().finding(3, Severity::Critical));
+    let edited = Work::new("topic", &[("stats.py", "", &BUG.replace("sum(", "max("))]);
+    assert_eq!(edited.earlier(&ledger, &[&dismissed]).undismissed().count(), 0);
+    edited.review(&mut ledger, &[edited.finding(3, Severity::Critical)], &[]);
+    assert_eq!(edited.earlier(&ledger, &[&dismissed]).undismissed().count(), 1);
+}
+
+#[test]
 fn a_full_ledger_gives_up_what_cannot_block_first() {
     let (mut ledger, work) = (confirmed(), Work::with_bug());
     let warning = |n: usize| Finding { id: n.to_string(), ..work.finding(1, Severity::Warning) };

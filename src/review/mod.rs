@@ -82,7 +82,7 @@ pub async fn execute(subject: Subject<'_>, session: &Session<'_>) -> Outcome {
 
     reviewers::tally(subject, &first, &first_results, &mut outcome);
     reviewers::tally(subject, &second, &second_results, &mut outcome);
-    validate::tally(&validated, &mut outcome);
+    validate::tally(subject, &validated, &mut outcome);
     coordinate::run(subject, session, &mut outcome).await;
     cache::conclusion::keep(subject, session, &[first, second].concat(), &validated, &outcome);
     outcome

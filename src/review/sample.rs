@@ -54,7 +54,8 @@ impl Sample {
         );
         let plan =
             &ReviewPlan::new(files, depth, &guidance.library, |_| PromptBudget::new(100_000, 0))
-                .unwrap();
+                .unwrap()
+                .with_parts();
         let code = ReviewedCode {
             scope: &change.scope,
             files: &Vec::from_iter(&change.files),

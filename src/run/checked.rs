@@ -10,9 +10,9 @@ use crate::change::{Change, FileChange, ScopeKind};
 use crate::checks;
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::ledger::{Dismissal, Dismissed, Earlier, ReviewedCode, ReviewedLines};
+use crate::ledger::{Dismissal, Earlier, Ledger, ReviewedCode, ReviewedLines};
 use crate::model::Usage;
-use crate::privacy::{Excluded, MaskedChange};
+use crate::privacy::{Excluded, MaskedChange, mask_file};
 use crate::report::{FileSummary, Report};
 use crate::review::Outcome;
 use crate::store::History;
@@ -50,27 +50,21 @@ impl CheckedChange {
         known: Findings,
     ) -> Self {
         let store = workspace.store();
-        let mut built_in = checks::run(&change);
-        let is_in_change = |old: &Finding| {
-            let is_same = |it: &Finding| {
-                it.quote == old.quote && (it.path == old.path || it.severity >= old.severity)
-            };
-            built_in.iter().any(is_same)
-        };
-        let removed_since: Vec<Finding> =
-            known.in_commits.iter().flatten().filter(|it| !is_in_change(it)).cloned().collect();
-        built_in.extend(removed_since);
+        let mut built_in =
+            built_in_findings(&change, known.in_commits.as_deref().unwrap_or_default());
 
         let (excluded, dismissals) =
             (Excluded::new(&workspace.settings().exclude), store.dismissals(&*workspace.policy));
         let problem = excluded.as_ref().err().or(dismissals.as_ref().err()).cloned();
         let excluded = excluded.unwrap_or_default();
+        let ledger = store.ledger();
+        let excluded_since = excluded_with_findings(&change, &excluded, &ledger);
         let change = MaskedChange::new(change, &excluded);
         let files = triage::sort(&change, &excluded);
 
         // A finding quotes a file as reviewers got it, which may be condensed.
         let kept: HashMap<&str, &FileChange> =
-            files.kept.iter().map(|file| (&*file.path, file)).collect();
+            files.kept.iter().chain(&excluded_since).map(|file| (&*file.path, file)).collect();
         let as_shown =
             change.files.iter().map(|file| kept.get(&*file.path).copied().unwrap_or(file));
         let code = ReviewedCode {
@@ -80,7 +74,7 @@ impl CheckedChange {
             has_searched_commits: known.in_commits.is_some(),
         };
         let dismissals = [dismissals.unwrap_or_default(), known.dismissed].concat();
-        let earlier = Earlier::new(&store.ledger(), dismissals, code);
+        let earlier = Earlier::new(&ledger, dismissals, code);
         let dismissed_checks = earlier.identify_checks(&mut built_in).len();
         let history = store.history(&change.scope);
         let reviewed = history.lines_before(&earlier.occasion.digest);
@@ -141,13 +135,38 @@ impl CheckedChange {
     /// Adds what the ledger holds against this change and no validator has just cleared. This is
     /// what keeps the gate shut when a model is down, or a review cannot start.
     pub(super) fn add_standing(&self, outcome: &mut Outcome) {
-        for finding in self.earlier.standing().filter(|it| !outcome.cleared.contains(&it.id)) {
-            let is_covered = |it: &Finding| it.id == finding.id;
-            if self.earlier.dismissed(finding) == Dismissed::No
-                && !outcome.findings.iter().any(is_covered)
-            {
+        for finding in self.earlier.undismissed().filter(|it| !outcome.cleared.contains(&it.id)) {
+            if outcome.findings.iter().all(|it| it.id != finding.id) {
                 outcome.findings.push(finding.clone());
             }
         }
     }
+}
+
+/// What the checks find in the change, and what they found in its commits that is gone from it.
+fn built_in_findings(change: &Change, in_commits: &[Finding]) -> Vec<Finding> {
+    let found = checks::run(change);
+    let is_in_change = |old: &Finding| {
+        found
+            .iter()
+            .any(|it| it.quote == old.quote && (it.path == old.path || it.severity >= old.severity))
+    };
+    let removed_since = in_commits.iter().filter(|it| !is_in_change(it)).cloned().collect();
+    [found, removed_since].concat()
+}
+
+/// Excluding a file keeps it from models, and releases nothing that was confirmed in it. So the
+/// ledger, which sends nothing, still gets these files.
+fn excluded_with_findings(
+    change: &Change,
+    excluded: &Excluded,
+    ledger: &Ledger,
+) -> Vec<FileChange> {
+    let is_wanted = |file: &&FileChange| {
+        file.names().any(|name| excluded.contains(name))
+            && ledger
+                .findings()
+                .any(|it| !it.is_built_in() && file.names().any(|name| name == it.path))
+    };
+    change.files.iter().filter(is_wanted).cloned().map(mask_file).collect()
 }

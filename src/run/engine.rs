@@ -94,6 +94,7 @@ impl<'a> Engine<'a> {
         let (files, gaps) = self.within_limits(checked, options.mode)?;
         let guidance = self.guidance(&checked.change, &options, &mut notices)?;
         let plan = self.plan(files, &guidance, &options)?;
+        let plan = if self.client.is_some() { plan.with_parts() } else { plan };
         let second_opinions = self.second_opinions(&plan, &mut notices);
         let usual =
             if options.mode == Mode::Quick { QUICK_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };

@@ -85,7 +85,7 @@ impl PreparedReview<'_> {
         })
     }
 
-    /// Says who is about to get the code.
+    /// Says who is about to get the code, and what is certain already.
     fn announce(&self, session: &Session) {
         if self.plan.parts.is_empty() {
             return;
@@ -94,6 +94,7 @@ impl PreparedReview<'_> {
             let destination = format!("Reviewing with {}", session.client.info().destination());
             session.progress.event(Event::Destination(&destination));
         });
+        self.checked.built_in.iter().for_each(|it| session.progress.event(Event::Confirmed(it)));
         for notice in self.notices.iter().filter(|notice| notices::comes_first(notice)) {
             session.progress.event(Event::Notice(notice));
         }

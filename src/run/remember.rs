@@ -24,6 +24,7 @@ impl Progress for RecordsCriticals<'_> {
     fn event(&self, event: Event<'_>) {
         if let Event::Confirmed(finding) = event
             && finding.severity == Severity::Critical
+            && !finding.is_built_in()
         {
             let CheckedChange { earlier, change, .. } = self.checked;
             // A failure is told when the whole review is saved.

@@ -23,8 +23,6 @@ pub use plain::{enclosing_header, end_of_block};
 pub use resolve::{DefinitionSite, Meaning, Reach, Receiver};
 pub use tree::parse_tree;
 
-pub use DefinitionKind as Kind;
-
 /// Lines count from 1.
 #[derive(Debug, Default)]
 pub struct Outline {

@@ -76,9 +76,14 @@ impl ReviewPlan {
                 plan.files.skipped.insert(file.path, SkipReason::NoReviewer);
             }
         }
-        plan.parts = part::split(&plan.files.kept, plan.budget.part());
-        plan.digest = digest(plan.parts.iter().flat_map(|it| [&plan.file_of(it).path, &it.digest]));
         Ok(plan)
+    }
+
+    /// A step of its own, as it parses every file, and only a model needs parts.
+    pub fn with_parts(mut self) -> Self {
+        self.parts = part::split(&self.files.kept, self.budget.part());
+        self.digest = digest(self.parts.iter().flat_map(|it| [&self.file_of(it).path, &it.digest]));
+        self
     }
 
     /// Whether the file is one for this reviewer. Beside the generalist, a specialist is not woken

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::change::{FileChange, FileClass, Hunk, Line, LineKind};
 use crate::digest::digest;
 use crate::finding::quote::has_notable_header;
-use crate::syntax::{self, Definition, Kind, Outline};
+use crate::syntax::{self, Definition, DefinitionKind, Outline};
 
 /// A line's number and marker.
 const LINE_OVERHEAD: usize = 8;
@@ -209,14 +209,14 @@ impl<'f> Layout<'f> {
         if !wanted.is_empty() && !FileClass::of(&file.path).is_inert() {
             definitions = Outline::around(&file.path, &lines, &wanted).definitions;
         }
-        definitions.retain(|definition| definition.kind != Kind::Scope);
+        definitions.retain(|definition| definition.kind != DefinitionKind::Scope);
         let mut owners: Vec<Option<usize>> = vec![None; lines.len() + 1];
         // Outer definitions come first. A function of ordinary length keeps all that is inside it.
         for (index, definition) in definitions.iter().enumerate() {
             let outer = owners.get(definition.start).copied().flatten().map(|at| &definitions[at]);
             let is_inside_function = outer.is_some_and(|outer| {
-                outer.kind == Kind::Function
-                    && (definition.kind != Kind::Function
+                outer.kind == DefinitionKind::Function
+                    && (definition.kind != DefinitionKind::Function
                         || outer.end - outer.start < LONG_FUNCTION_LINES)
             });
             if !is_inside_function
@@ -234,12 +234,17 @@ impl<'f> Layout<'f> {
     }
 
     fn function_at(&self, line: usize) -> Option<usize> {
-        self.owner_at(line).filter(|&at| self.definitions[at].kind == Kind::Function)
+        self.owner_at(line).filter(|&at| self.definitions[at].kind == DefinitionKind::Function)
     }
 
-    /// A digest of the lines near these that are in the same functions.
+    /// A digest of the lines near these that are in the same functions. Outside any, the line before
+    /// stands for the place, since the same lines can mean something else further down.
     fn surroundings(&self, lines: RangeInclusive<usize>) -> String {
         let functions = [lines.start(), lines.end()].map(|&line| self.function_at(line));
+        if functions == [None, None] {
+            let before = &self.lines[..self.lines.len().min(lines.start().saturating_sub(1))];
+            return digest(before.iter().rfind(|line| !line.trim().is_empty()));
+        }
         let near = lines.start().saturating_sub(NEAR_LINES)..=lines.end() + NEAR_LINES;
         let is_shared =
             |&line: &usize| self.function_at(line).is_some_and(|at| functions.contains(&Some(at)));
@@ -314,6 +319,13 @@ mod tests {
         let (first, second) =
             ((with("x", "old"), with("x", "new")), (with("y", "old"), with("y", "new")));
         assert_eq!(read_again((&first.0, &first.1), (&second.0, &second.1)), [7]);
+    }
+
+    #[test]
+    fn lines_outside_functions_are_read_again_in_another_place() {
+        let (old, early, late) =
+            ("a = 1\nb = 2\n", "a = 1\nstop()\nb = 2\n", "a = 1\nb = 2\nstop()\n");
+        assert_eq!(read_again((old, late), (old, early)), [2]);
     }
 
     proptest! {

@@ -94,6 +94,7 @@ fn a_critical_that_the_remote_has_is_named_and_never_blocks() {
         let said = push_origin(&repo, &["topic"], 0);
         assert_eq!(said.matches("stats.py:3").count(), 1, "{said}");
     }
+    repo.model.flags_nothing();
     repo.commit(&[("stats.py", &STATS.replace(BUG, "return total / len(items)"))]);
     assert!(!push_origin(&repo, &["topic"], 0).contains("stats.py:3"));
 }

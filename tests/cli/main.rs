@@ -33,6 +33,7 @@ mod modes;
 mod ordinary_files;
 mod patches;
 mod perforce;
+mod picture;
 mod plans;
 mod privacy;
 mod providers_hosted;

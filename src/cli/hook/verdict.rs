@@ -60,7 +60,7 @@ pub fn show(
 }
 
 pub fn reviewed(outcome: &PushOutcome) -> impl Iterator<Item = (&RefOutcome, &Report)> {
-    outcome.refs.iter().filter_map(|one| Some((one, one.report.as_ref()?)))
+    outcome.refs.iter().map(|one| (one, &one.report))
 }
 
 /// The report that knows what the whole push spent. The refs share one budget, so that is the one

@@ -13,7 +13,7 @@ use self::policy::{Disposition, Screened};
 use self::validator::ValidationJob;
 use super::merge::Candidate;
 use super::prompt::ChunkPrompt;
-use super::{Outcome, Patience, Session, Subject, cache, fallback_notice};
+use super::{Event, Outcome, Patience, Session, Subject, cache, fallback_notice};
 use crate::context::seen::Seen;
 use crate::finding::{Finding, Severity, same_problem, same_story, similar_words};
 
@@ -117,6 +117,9 @@ async fn side_by_side(
         };
         validated.push(Validated::new(job.candidate, disposition));
     }
+    for known in validated.iter().filter(|it| it.disposition == Disposition::Confirmed) {
+        session.progress.event(Event::Confirmed(&known.candidate.finding));
+    }
     let findings: Vec<&Finding> = to_ask.iter().map(|job| &job.candidate.finding).collect();
     let evidence = evidence::for_each(subject, &findings, prompts, session.deadline);
     let is_shared = |prompt| evidence.iter().filter(|other| Rc::ptr_eq(other, prompt)).count() > 1;
@@ -158,16 +161,20 @@ pub fn not_yet_validated(
 }
 
 /// Files each candidate by its disposition.
-pub fn tally(validated: &[Validated], outcome: &mut Outcome) {
+pub fn tally(subject: Subject, validated: &[Validated], outcome: &mut Outcome) {
     let mut ranked: Vec<&Validated> = validated.iter().collect();
     ranked.sort_by_cached_key(|it| it.candidate.finding.rank());
     for Validated { candidate, disposition, fallback, .. } in ranked {
         let mut finding = candidate.finding.clone();
         fallback.iter().for_each(|model| outcome.add_notice(fallback_notice(model)));
-        // What was confirmed stays so until a validator says otherwise.
-        if candidate.is_standing
-            && !matches!(disposition, Disposition::Dismissed | Disposition::Failed(_))
-        {
+        let is_cleared = match disposition {
+            // What was confirmed stays so until a validator says otherwise.
+            Disposition::Failed(_) => false,
+            // A dismissal can be undone, so it clears only what had come back as worse.
+            Disposition::Dismissed => subject.earlier.undismissed().any(|it| it.id == finding.id),
+            _ => candidate.is_standing,
+        };
+        if is_cleared {
             outcome.cleared.insert(finding.id.clone());
         }
         match disposition {

@@ -59,8 +59,7 @@ pub struct PushOutcome {
 pub struct RefOutcome {
     pub scope: Scope,
     pub depth: Depth,
-    pub report: Option<Report>,
-    pub findings: Vec<Finding>,
+    pub report: Report,
     /// Criticals in the pushed files that the remote has already. They never block.
     pub published: Vec<Finding>,
     /// The short name of the local tag that is pushed.
@@ -153,15 +152,12 @@ fn patience(fail_on: FailOn) -> Patience {
 impl PushOutcome {
     /// Whether the findings of some ref reach `hook.fail_on`.
     pub fn has_concerns(&self) -> bool {
-        self.refs.iter().any(|one| {
-            let one_risk = one.report.as_ref().map_or(&[][..], |report| &report.outcome.one_risk);
-            self.settings.fail_on.is_reached_by(decide(&one.findings, one_risk))
-        })
+        let mut outcomes = self.refs.iter().map(|one| &one.report.outcome);
+        outcomes.any(|it| self.settings.fail_on.is_reached_by(decide(&it.findings, &it.one_risk)))
     }
 
     pub fn is_complete(&self) -> bool {
-        let mut reports = self.refs.iter().filter_map(|one| one.report.as_ref());
-        self.failures.is_empty() && reports.all(Report::is_complete)
+        self.failures.is_empty() && self.refs.iter().all(|one| one.report.is_complete())
     }
 
     pub fn blocks(&self) -> bool {
@@ -217,17 +213,15 @@ impl Gate<'_> {
         for (job, checked) in jobs.into_iter().zip(&checked) {
             let report = reports.next().and_then(|report| outcome.attempt(report.transpose()?));
             let report = report.unwrap_or_else(|| self.checks_only(&job, checked));
-            let findings = report.outcome.findings.clone();
             outcome.refs.push(RefOutcome {
-                first_leak: first_leak(&job.leaks, &findings, self.repository),
+                first_leak: first_leak(&job.leaks, &report.outcome.findings, self.repository),
                 revision: revision(&job.scope, self.repository)
                     .filter(|_| job.depth == Depth::Models),
                 published: checked.earlier.criticals_in_base(),
                 tag: job.tag,
                 scope: job.scope,
                 depth: job.depth,
-                report: Some(report),
-                findings,
+                report,
             });
         }
     }
