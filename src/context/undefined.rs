@@ -4,6 +4,7 @@
 //! so a name counts only if no library, parent class or wildcard import could provide it.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use rayon::prelude::*;
 
@@ -42,8 +43,9 @@ const DYNAMIC_MARKS: [&str; 9] = [
 /// Whether every call of `name` in the file at `path` must go to a definition in the repository,
 /// and there is none.
 pub fn is_undefined(snapshot: &dyn Snapshot, modules: &Modules, path: &str, name: &str) -> bool {
-    let open = |path: &str| Some(SourceFile::new(path, snapshot.text(path)?.into()));
-    let Some(file) = open(path) else { return false };
+    let read = |path: &str| Some(Rc::new(SourceFile::new(path, snapshot.text(path)?.into())));
+    let Some(file) = read(path) else { return false };
+    let open = |other: &str| if other == path { Some(Rc::clone(&file)) } else { read(other) };
     let calls =
         file.mentions(name).filter(|(line, at)| at.is_call() && !is_comment(file.line(*line)));
     let homes = calls.map(|(line, at)| expected_module(&file, line, name, at, modules));

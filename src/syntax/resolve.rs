@@ -294,7 +294,9 @@ impl<'a> Resolver<'a> {
                         if at.before.ends_with("::") { at.before } else { &format!("{module}::") };
                     Some(self.locate_rust_path(path, name))
                 } else {
-                    self.import_of(module).map(|import| self.locate(import))
+                    // A module that is not imported by this name could be any.
+                    let unknown = ImportSource::Among(Vec::new());
+                    Some(self.import_of(module).map_or(unknown, |import| self.locate(import)))
                 };
                 (Receiver::Type(name.to_owned()), source)
             }

@@ -121,7 +121,8 @@ fn a_name_that_still_means_something_is_left_alone() {
     let c = ("tax.c", "int rate(void) {\n}\n", "");
     let importer = ("b.py", "from tax import rate\nrate()\n");
     let c_caller = ("b.c", "int b() {\n  return rate();\n}\n");
-    let cases: [(_, &[(&str, &str)]); 22] = [
+    let cases: [(_, &[(&str, &str)]); 23] = [
+        (method, &[("b.py", "t = lib.std.money.Tax()\nt.rate()\n")]),
         (method, &[("b.py", "from money import Tax\nt = Tax()\nt.rate()\n")]),
         (method, &[("b.py", "class Tax(Base):\n    pass\nt = Tax()\nt.rate()\n")]),
         (

@@ -43,8 +43,8 @@ const LIMITS_BY_HOP: [matches::SearchLimits; 3] = [
     matches::SearchLimits { files: 2, matches: 8 },
 ];
 
-/// Each costs a search of the repository, and a few make the point.
-const MAX_UNDEFINED_NAMES: usize = 6;
+/// For the whole change. Each costs a search of the repository, and a few make the point.
+const MAX_UNDEFINED_NAMES: usize = 10;
 
 /// Consecutive lines of a file as it is after the change.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -82,8 +82,14 @@ pub fn gather(change: &MaskedChange, wanted: &[Wanted], deadline: Instant) -> Ve
         wanted.par_iter().map(|chunk| ChunkStart::of(chunk, &sources)).collect();
     let symbols: Vec<&Symbol> = starts.iter().flat_map(|start| &start.symbols).collect();
     let index = Index::build(&sources, &symbols);
+    let undefined = undefined_names(&symbols, &index, &sources);
     let finish = |(ChunkStart { mut symbols, mut passages }, chunk): (ChunkStart, &Wanted)| {
-        let mut snippets = undefined_names(&symbols, &index, &sources);
+        let is_called = |note: &&Snippet| {
+            symbols.iter().any(|it| {
+                it.must_be_defined && it.serves == note.path && it.text == note.symbols[0]
+            })
+        };
+        let mut snippets: Vec<Snippet> = undefined.iter().filter(is_called).cloned().collect();
         let size = |snippets: &[Snippet]| render(&snippets.iter().collect::<Vec<_>>()).len();
         while size(&snippets) > chunk.budget_bytes {
             snippets.pop();
@@ -103,18 +109,18 @@ pub fn gather(change: &MaskedChange, wanted: &[Wanted], deadline: Instant) -> Ve
     starts.into_par_iter().zip(wanted).map(finish).collect()
 }
 
-fn undefined_names(symbols: &[Symbol], index: &Index, sources: &Sources) -> Vec<Snippet> {
+fn undefined_names(symbols: &[&Symbol], index: &Index, sources: &Sources) -> Vec<Snippet> {
     // These may come without the rest of their repository.
     if matches!(sources.change.scope.kind, ScopeKind::Patch | ScopeKind::P4) {
         return Vec::new();
     }
-    let is_suspect = |symbol: &&Symbol| {
+    let is_suspect = |symbol: &&&Symbol| {
         symbol.must_be_defined
             && index.files_with(&symbol.text).iter().all(|file| file.definitions.is_empty())
     };
-    let suspects = symbols.iter().filter(is_suspect).take(MAX_UNDEFINED_NAMES);
+    let suspects = symbols.iter().filter(is_suspect);
     let suspects: BTreeSet<_> = suspects.map(|symbol| (&symbol.serves, &symbol.text)).collect();
-    let undefined = suspects.into_iter().filter(|(path, name)| {
+    let undefined = suspects.into_iter().take(MAX_UNDEFINED_NAMES).filter(|(path, name)| {
         !sources.is_late() && is_undefined(&*sources.change.snapshot, sources.modules(), path, name)
     });
     let note = |(path, name): (&String, &String)| Snippet {

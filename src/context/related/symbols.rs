@@ -17,6 +17,8 @@ use crate::syntax::{
 
 /// For each file. The budget runs out long before the last of them is used.
 const MAX_SYMBOLS: usize = 120;
+/// In a longer file so many names are alike that none stands out, and each chunk would compare all.
+const MAX_SIBLING_FILE_LINES: usize = 5_000;
 const CONSTRUCTORS: [&str; 4] = ["__construct", "__init__", "constructor", "initialize"];
 /// Further from a change than this, a call in the same function says little about it.
 const REACH_LINES: usize = 60;
@@ -257,8 +259,10 @@ impl<'a> SymbolCollector<'a> {
     fn add_definitions(&mut self) {
         let parsed = self.parsed;
         let (new, old) = (&parsed.new, &parsed.old);
+        let text =
+            if new.source.line_count() <= MAX_SIBLING_FILE_LINES { &*new.source.text } else { "" };
         let neighbours: BTreeMap<&str, Vec<String>> =
-            function_names(&new.source.text).map(|(_, name)| (name, name_parts(name))).collect();
+            function_names(text).map(|(_, name)| (name, name_parts(name))).collect();
         let touched = parsed.touched().map(|(definition, weight)| (new, definition, weight));
         let redeclared = old.outline.definitions.iter().filter(|it| old.is_changed(it.line));
         let redeclared = redeclared.map(|it| (old, it, weights::CHANGED_SIGNATURE * parsed.weight));
