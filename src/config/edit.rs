@@ -121,7 +121,10 @@ impl Edit {
                 .hint(format!("to remove the setting, run `git review config unset {name}`"))
         })?;
         // A folder is written as it was typed, so that `~/notes` and `notes` keep their meaning.
-        let toml = typed.text().filter(|_| key.is_folder()).map_or(toml, Value::from);
+        let toml = match typed.text() {
+            Some(folder) if key.is_folder() => Value::from(folder),
+            _ => toml,
+        };
         Ok(Self::Set { key, typed, toml })
     }
 
@@ -323,7 +326,7 @@ fn take_out(text: &str, name: &str, removal: Removal) -> Result<String, TomlErro
         else {
             return Ok(text);
         };
-        let Some(span) = value.span().filter(|_| !is_inline) else {
+        let (Some(span), false) = (value.span(), is_inline) else {
             let mut document = document.into_mut();
             table_of(&mut document, &path).remove(&path[path.len() - 1]);
             text = document.to_string();
