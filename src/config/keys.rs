@@ -181,6 +181,8 @@ impl Key {
                 let globs = raw.words()?.into_iter().map(checked).collect::<Result<_, _>>();
                 field.set(&Raw::List(globs.ok()?))
             }
+            Form::Names => field
+                .set(&Raw::List(raw.words()?.into_iter().map(|it| Raw::Text(it.into())).collect())),
             Form::Folder if raw.text() != Some("") => {
                 field.set(&Raw::Text(absolute(raw.text()?, sources)?))
             }

@@ -110,6 +110,7 @@ fn lists_and_tables_come_from_any_layer() {
             ("GIT_REVIEW_MODELS_SILENT_FAILURES", "small"),
             ("GIT_REVIEW_CATEGORIES", "design=off"),
             ("GIT_REVIEW_AFTER_REVIEW", "echo a,b"),
+            ("GIT_REVIEW_HOOK_REVIEWERS", "quality, security"),
             ("GIT_REVIEW_HOOK_FAIL_ON", "Minor-Issues"),
         ],
         flags: &[],
@@ -126,6 +127,7 @@ fn lists_and_tables_come_from_any_layer() {
         ["big", "small"]
     );
     assert_eq!(settings.after_review, ["echo a,b"]);
+    assert_eq!(settings.hook.reviewers, ["quality", "security"]);
     assert_eq!(settings.hook.fail_on, FailOn::MinorIssues);
 }
 
