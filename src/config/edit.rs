@@ -8,25 +8,16 @@ use toml_edit::{Document, DocumentMut, Item, Table, TableLike, TomlError, Value}
 
 use super::layers::{self, unprefixed};
 use super::value::{self, Raw, Value as _, squashed};
-use super::{Config, Key, ProviderName, REPOSITORY_FILE, Settings, Sources, bad_value, keys};
+use super::{
+    Config, Key, ProviderName, REPOSITORY_FILE, Settings, Sources, bad_value, keys, ownership,
+};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 
-/// What was written for one provider, and must not go to the next.
-pub const PROVIDERS_OWN: [&str; 12] = [
-    "api_key",
-    "api_key_command",
-    "headers",
-    "base_url",
-    "region",
-    "project",
-    "model",
-    "top_model",
-    "fallback_model",
-    "models",
-    "input_price",
-    "output_price",
-];
+/// The settings that were written for one provider, and must not go to the next.
+pub fn providers_own() -> impl Iterator<Item = &'static str> {
+    ownership::ACCESS.iter().chain(ownership::MODELS).copied()
+}
 
 pub struct SettingsFile {
     pub path: PathBuf,
@@ -173,7 +164,7 @@ impl Edit {
             _ => matches!(self, Self::ForgetProvider),
         };
         if forgets_provider {
-            for name in PROVIDERS_OWN {
+            for name in providers_own() {
                 let without = take_out(&text, name, Removal::CommentOut)?;
                 if without != text {
                     commented_out.push(name);

@@ -14,7 +14,7 @@ mod value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use edit::{Edit, PROVIDERS_OWN, SettingsFile};
+pub use edit::{Edit, SettingsFile, providers_own};
 pub use keys::{KEYS, Key};
 pub use layers::{Origin, VARIABLE_PREFIX};
 pub use provider::{Effort, ProviderName};

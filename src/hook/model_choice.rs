@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::program::BARE_PATH;
 use crate::config::{
-    Config, Edit, KEYS, Key, PROVIDERS_OWN, ProviderName, Settings, SettingsFile, VARIABLE_PREFIX,
+    Config, Edit, KEYS, Key, ProviderName, Settings, SettingsFile, VARIABLE_PREFIX, providers_own,
 };
 use crate::environment::Environment;
 use crate::error::{Error, Result};
@@ -192,7 +192,7 @@ fn saveable(info: &Info, config: &Config, env: &Environment) -> Option<(ModelCho
 /// The settings that say where code goes.
 fn model_keys() -> impl Iterator<Item = &'static Key> {
     let others = ["provider", "command", "local_only"];
-    KEYS.iter().filter(move |key| PROVIDERS_OWN.contains(&key.name) || others.contains(&key.name))
+    KEYS.iter().filter(move |key| providers_own().chain(others).any(|name| name == key.name))
 }
 
 fn candidate_for(info: &Info) -> Option<&'static Candidate> {
