@@ -177,9 +177,9 @@ fn a_newer_commit_does_not_wait_for_the_older_review_which_starts_nothing_more()
     assert!(repo.model.prompts("verdict").is_empty());
     assert!(status(&repo).contains("a push would pass"));
 
-    // The answer that was paid for is cached.
+    // The finding can only come from the answer that was paid for.
+    repo.model.flags_nothing();
     repo.run(&["main..HEAD~"]).exits(1);
-    assert!(repo.model.prompts("review").is_empty());
 }
 
 #[test]
