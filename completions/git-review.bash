@@ -16,7 +16,7 @@ __git_review_look_up() {
         ' --description') answer='files' ;;
         ' --plan') answer='unknown' ;;
         ' --epic') answer='unknown' ;;
-        ' --provider') answer='words auto anthropic openai gemini ollama openai-compatible claude codex command none' ;;
+        ' --provider') answer='words auto anthropic openai gemini bedrock vertex ollama openai-compatible claude codex command none' ;;
         ' --model') answer='unknown' ;;
         ' --jobs') answer='unknown' ;;
         ' --timeout') answer='unknown' ;;
@@ -36,7 +36,7 @@ __git_review_look_up() {
         '/dismiss operands') answer='findings' ;;
         '/dismiss --reason') answer='unknown' ;;
         '/dismiss --color') answer='words auto always never' ;;
-        '/rules subcommands') answer='list add' ;;
+        '/rules subcommands') answer='list add remove' ;;
         '/rules flags') answer='--color --quiet -q --verbose -v --help -h' ;;
         '/rules operands') answer='unknown' ;;
         '/rules --color') answer='words auto always never' ;;
@@ -49,6 +49,9 @@ __git_review_look_up() {
         '/rules/add --scope') answer='unknown' ;;
         '/rules/add --rationale') answer='unknown' ;;
         '/rules/add --color') answer='words auto always never' ;;
+        '/rules/remove flags') answer='--shared --yes -y --color --quiet -q --verbose -v --help -h' ;;
+        '/rules/remove operands') answer='unknown' ;;
+        '/rules/remove --color') answer='words auto always never' ;;
         '/cache subcommands') answer='clear' ;;
         '/cache flags') answer='--color --quiet -q --verbose -v --help -h' ;;
         '/cache operands') answer='unknown' ;;

@@ -42,7 +42,7 @@ if test $version = 3.6.0
 end
 
 complete -c git-review -f
-set -g __git_review_levels /show /walk /dismiss /rules /rules/list /rules/add /cache /cache/clear /hook /hook/install /hook/uninstall /hook/status /hook/run /completions /man /doctor /config /config/set /config/unset
+set -g __git_review_levels /show /walk /dismiss /rules /rules/list /rules/add /rules/remove /cache /cache/clear /hook /hook/install /hook/uninstall /hook/status /hook/run /completions /man /doctor /config /config/set /config/unset
 set -g __git_review_flags_with_values --base --patch --pr --reviewers --focus --description --plan --epic --provider --model --jobs --timeout --max-cost --format --output --fail-on --format --reason --verdict --scope --rationale
 
 complete -c git-review -n '__git_review_is_at ""' -a show -d 'Show the last review again, its fixes as a patch, or what reviews have cost'
@@ -65,13 +65,13 @@ complete -c git-review -n '__git_review_is_at ""' -l p4 -d 'Review a Perforce ch
 complete -c git-review -n '__git_review_is_at ""' -l quick -d 'One reviewer on uncommitted edits or the last commit, within a minute'
 complete -c git-review -n '__git_review_is_at ""' -l thorough -d 'Every reviewer, and second opinions from other vendors'\'' programs'
 complete -c git-review -n '__git_review_is_at ""' -l ensemble -d 'Seven specialists that hunt for bugs'
-complete -c git-review -n '__git_review_is_at ""' -l full -d '--thorough, and check the change against the epic named like the branch'
+complete -c git-review -n '__git_review_is_at ""' -l full -d 'As --thorough, and also check the change against the epic named like the branch'
 complete -c git-review -n '__git_review_is_at ""' -l reviewers -x -a '(__git_review_list absence architecture boundary completeness compliance concurrency conformance docs logic performance quality release resources security silent-failures symmetry test-gaps tests)' -d 'Only these reviewers'
 complete -c git-review -n '__git_review_is_at ""' -l focus -x -d 'What to look at most closely'
 complete -c git-review -n '__git_review_is_at ""' -l description -r -F -d 'A file that says what the change is for'
 complete -c git-review -n '__git_review_is_at ""' -l plan -x -d 'Check the change against the plan whose file name holds this text'
 complete -c git-review -n '__git_review_is_at ""' -l epic -x -d 'Check the change against a TaskNotes epic'
-complete -c git-review -n '__git_review_is_at ""' -l provider -x -a 'auto anthropic openai gemini ollama openai-compatible claude codex command none' -d 'The service or program whose models review the code'
+complete -c git-review -n '__git_review_is_at ""' -l provider -x -a 'auto anthropic openai gemini bedrock vertex ollama openai-compatible claude codex command none' -d 'The service or program whose models review the code'
 complete -c git-review -n '__git_review_is_at ""' -l model -x -d 'The provider'\''s name for the model'
 complete -c git-review -n '__git_review_is_at ""' -l no-model -d 'Run the built-in checks alone'
 complete -c git-review -n '__git_review_is_at ""' -l no-multi-vendor -l no-xv -d 'Ask no other vendor'\''s program for a second opinion'
@@ -118,6 +118,7 @@ complete -c git-review -n '__git_review_is_at "/dismiss"' -k -a '(__git_review_f
 
 complete -c git-review -n '__git_review_is_at "/rules"' -a list -d 'List your rules and the team'\''s (the default)'
 complete -c git-review -n '__git_review_is_at "/rules"' -a add -d 'Add a rule, asking for whatever is not given'
+complete -c git-review -n '__git_review_is_at "/rules"' -a remove -d 'Remove a rule'
 complete -c git-review -n '__git_review_is_at "/rules"' -l color -a 'auto always never' -d 'When to use colour'
 complete -c git-review -n '__git_review_is_at "/rules"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/rules"' -l verbose -s v -d 'Show more of what happens'
@@ -137,6 +138,13 @@ complete -c git-review -n '__git_review_is_at "/rules/add"' -l color -a 'auto al
 complete -c git-review -n '__git_review_is_at "/rules/add"' -l quiet -s q -d 'Show no progress and no hints'
 complete -c git-review -n '__git_review_is_at "/rules/add"' -l verbose -s v -d 'Show more of what happens'
 complete -c git-review -n '__git_review_is_at "/rules/add"' -l help -s h -d 'Print help (see more with '\''--help'\'')'
+
+complete -c git-review -n '__git_review_is_at "/rules/remove"' -l shared -d 'The team'\''s rule, even if you have one with the same title'
+complete -c git-review -n '__git_review_is_at "/rules/remove"' -l yes -s y -d 'Do not ask when only a part of the title is given'
+complete -c git-review -n '__git_review_is_at "/rules/remove"' -l color -a 'auto always never' -d 'When to use colour'
+complete -c git-review -n '__git_review_is_at "/rules/remove"' -l quiet -s q -d 'Show no progress and no hints'
+complete -c git-review -n '__git_review_is_at "/rules/remove"' -l verbose -s v -d 'Show more of what happens'
+complete -c git-review -n '__git_review_is_at "/rules/remove"' -l help -s h -d 'Print help'
 
 complete -c git-review -n '__git_review_is_at "/cache"' -a clear -d 'Empty the cache; open findings, dismissals, rules and notes stay'
 complete -c git-review -n '__git_review_is_at "/cache"' -l color -a 'auto always never' -d 'When to use colour'
