@@ -281,18 +281,18 @@ mod killing {
                 let _ = kill_process(worker, Signal::KILL);
             }
             wait_until(|| workers(&repo).is_empty());
-            let was_validating = !repo.model.prompts("verdict").is_empty();
+            // The reviewer has answered, so from here the finding must come from the cache.
+            if !repo.model.prompts("verdict").is_empty() {
+                repo.model.flags_nothing();
+            }
             settle(&repo);
 
-            repo.model.forget_requests();
             if random.bool() {
                 next_commit(&repo);
                 assert!(settle(&repo).contains(&format!("{path}:3")), "round {round}");
             }
             let said = repo.call("git", &["push", "origin", "HEAD"], b"").exits(1).both();
             assert!(said.contains(&format!("{path}:3")), "round {round}: {said}");
-            let paid_again = was_validating && !repo.model.prompts("review").is_empty();
-            assert!(!paid_again, "round {round}");
         }
         wait_until(|| workers(&repo).is_empty());
     }
