@@ -96,7 +96,9 @@ fn one_invalid_setting_does_not_lose_the_gateway() {
 fn reviewers_share_a_marked_prefix_even_on_a_subscription() {
     in_own_network(|| {
         let server = gateway(|out| answer(out, "tool_use"));
-        let repo = subscriber_of(&server.url, json!({"env": {"ENABLE_PROMPT_CACHING_1H": "1"}}));
+        let mut repo =
+            subscriber_of(&server.url, json!({"env": {"ENABLE_PROMPT_CACHING_1H": "1"}}));
+        repo.set_var("GIT_REVIEW_COMBINE", "false");
         repo.commit(&[("limits.py", &lines(150, "limit"))]);
         repo.review(&["--reviewers", "logic,security"], 0);
 
