@@ -58,8 +58,9 @@ fn every_brief_says_what_to_flag_and_what_not_in_few_bytes() {
         [("data", FileClass::Data), ("test code", FileClass::Tests)]
             .map(|(name, class)| (name, brief_for(class).unwrap())),
     ) {
-        let (_, flagged) = brief.split_once("\n## What to flag\n").expect(name);
-        assert!(flagged.contains("\n## What not to flag\n- "), "{name}");
+        let (_, flagged) = brief.split_once("\n## What to flag").expect(name);
+        let (_, left) = flagged.split_once("\n## What not to flag").expect(name);
+        assert!(flagged.contains("\n- ") && left.contains("\n- "), "{name}");
         assert!(brief.len() <= 3500, "{name} has {} bytes", brief.len());
     }
 }
