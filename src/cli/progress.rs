@@ -24,6 +24,8 @@ const MOST_FILE_ROWS: usize = 8;
 const AROUND_LABEL: usize = 14;
 /// How long a log may stay silent while work goes on.
 const PLAIN_INTERVAL: Duration = Duration::from_secs(20);
+/// A few tell the user to start fixing. More would push the report off the screen.
+const MOST_EARLY_CRITICALS: usize = 3;
 const FOUND: &str = "Found a critical:";
 const JOINED: &str =
     "Another run is reviewing the same code; sharing its answers, at no extra cost.";
@@ -137,7 +139,10 @@ impl Display {
         let line = inert::one_line(&format!("{place}: {}", finding.title));
         let mut results = self.results();
         let is_new = results.confirmed.insert((finding.severity, place, finding.title.clone()));
-        if is_new && finding.severity == Severity::Critical && !self.ui.quiet {
+        let criticals = results.confirmed.iter().filter(|(it, ..)| *it == Severity::Critical);
+        let is_among_first =
+            criticals.take(MOST_EARLY_CRITICALS + 1).count() <= MOST_EARLY_CRITICALS;
+        if is_new && is_among_first && finding.severity == Severity::Critical && !self.ui.quiet {
             results.untold.push(line);
         }
     }

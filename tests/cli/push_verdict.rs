@@ -48,7 +48,7 @@ fn many_findings_fit_one_screen() {
     }
     repo.commit(&[]);
     let said = push_origin(&repo, &["topic"], 1);
-    assert!(said.lines().count() <= 45 && said.contains("git review show"), "{said}");
+    assert!(said.lines().count() <= 48 && said.contains("git review show"), "{said}");
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_secret_is_reported_once_and_is_gone_with_its_commit() {
     commit_secret(&repo, "settings.py", 1);
     repo.commit(&[("settings.py", &format!("import os\n{}", repo.read("settings.py")))]);
     let said = push_origin(&repo, &["topic", "topic:copy"], 1);
-    assert_eq!(said.matches("settings.py:").count(), 1, "{said}");
+    assert_eq!(said.matches("--> settings.py:").count(), 1, "{said}");
     assert!(said.contains("git rebase -i"), "{said}");
 
     repo.git(&["reset", "-q", "--hard", "main"]);
