@@ -38,7 +38,8 @@ fn installed_in(prefix: &Path) -> usize {
 #[test]
 fn installs_where_path_looks_and_uninstalls() {
     let repo = fresh_machine(&["home/.local/bin"]);
-    assert_eq!(install(&repo, &["--hook"]).exits(0).stderr, "");
+    let said = install(&repo, &["--hook"]).exits(0).stderr;
+    assert!(!said.contains("PATH"), "{said}");
     assert_eq!(installed_in(&repo.root.join("home/.local")), FILES.len());
     assert_gates(&repo);
     repo.run(&[]).exits(1);

@@ -92,9 +92,10 @@ fn intent_reaches_reviewers_masked() {
     repo.git(&["add", "a.py"]);
     repo.git(&["commit", "-qm", &format!("THE_SUBJECT\n\n{}", fake_token(1))]);
     repo.write("../why.md", format!("THE_DESCRIPTION {}", fake_token(2)));
+    // The token in the commit's message blocks.
     repo.review(
         &["--description", "../why.md", "--focus", &format!("THE_FOCUS {}", fake_token(3))],
-        0,
+        1,
     );
     let sent = repo.model.sent();
     assert!(["THE_SUBJECT", "THE_DESCRIPTION", "THE_FOCUS"].iter().all(|text| sent.contains(text)));
