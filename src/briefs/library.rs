@@ -16,14 +16,14 @@ use crate::finding::BUILT_IN;
 const RESERVED: [&str; 7] =
     [BUILT_IN, "auto", "codex", "coordinator", "gemini", "none", "validator"];
 
-static REVIEWERS: Kind<Reviewer, reviewer::Header> = Kind {
+static REVIEWERS: BriefKind<Reviewer, reviewer::Header> = BriefKind {
     noun: "reviewer",
     shipped: include_dir!("$CARGO_MANIFEST_DIR/src/briefs/reviewers"),
     keys: reviewer::Header::KEYS,
     build: Reviewer::new,
 };
 
-static PACKS: Kind<Pack, pack::Header> = Kind {
+static PACKS: BriefKind<Pack, pack::Header> = BriefKind {
     noun: "pack",
     shipped: include_dir!("$CARGO_MANIFEST_DIR/src/briefs/packs"),
     keys: pack::Header::KEYS,
@@ -75,14 +75,14 @@ fn pick<'a, T>(
 }
 
 /// How files of one kind become values of `T`, by way of their header `H`.
-struct Kind<T, H> {
+struct BriefKind<T, H> {
     noun: &'static str,
     shipped: Dir<'static>,
     keys: &'static [&'static str],
     build: fn(String, H, String, Option<T>) -> T,
 }
 
-impl<T, H: DeserializeOwned> Kind<T, H> {
+impl<T, H: DeserializeOwned> BriefKind<T, H> {
     fn load(&self, policy: &dyn Snapshot, notices: &mut Vec<Notice>) -> Result<Vec<T>> {
         let mut loaded = BTreeMap::new();
         let mut add = |name: String, path: &str, text: &str| -> Result<()> {

@@ -59,7 +59,7 @@ fn scope_label<'a>(line: &Line<'a>) -> Option<&'a str> {
 /// A gate as its file states it.
 struct Written {
     summary: String,
-    entries: Vec<Entry>,
+    entries: Vec<ScopePattern>,
     reasons: Option<String>,
 }
 
@@ -77,7 +77,8 @@ impl Written {
         }
         take_while(&mut rest, is_blank);
         let entries = take_entries(&mut rest)?;
-        let entries: Vec<Entry> = entries.into_iter().map(Entry::new).collect::<Result<_, _>>()?;
+        let entries: Vec<ScopePattern> =
+            entries.into_iter().map(ScopePattern::new).collect::<Result<_, _>>()?;
         if !entries.iter().any(|entry| entry.can_match_in(folder)) {
             return Err(format!(
                 "none of its paths is in {folder}/, the only folder that this file governs; \
@@ -144,13 +145,13 @@ fn is_prose(line: &Line) -> bool {
     line.kind == BlockKind::Text && opening(line).is_none() && scope_label(line).is_none()
 }
 
-struct Entry {
+struct ScopePattern {
     /// Tried for a glob too, since `app/[id]` is also a folder's real name.
     prefix: String,
     glob: Option<GlobSet>,
 }
 
-impl Entry {
+impl ScopePattern {
     fn new(written: &str) -> Result<Self, String> {
         // Formatters escape `*` and `_`; any other backslash is a Windows separator.
         let path = written.replace("\\*", "*").replace("\\_", "_").replace('\\', "/");

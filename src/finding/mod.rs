@@ -129,7 +129,8 @@ impl Finding {
             .map(|(number, line)| (number, line.text.as_str()))
             .collect();
         // The excerpt must not depend on where a hunk ends, as dismissals compare it.
-        if let Some(text) = file.text(side).filter(|_| numbered.len() < wanted.clone().count()) {
+        let hunk_is_too_short = numbered.len() < wanted.clone().count();
+        if hunk_is_too_short && let Some(text) = file.text(side) {
             let through_end = (1..).zip(text.lines()).take(*wanted.end());
             numbered = through_end.filter(|(number, _)| wanted.contains(number)).collect();
         }
@@ -139,8 +140,10 @@ impl Finding {
             first_line: numbered.first().map_or(lines.start, |(number, _)| *number),
             lines: numbered.iter().map(|(_, text)| (*text).to_owned()).collect(),
         };
-        let hunk = hunk.filter(|_| side == Side::Old);
-        self.removed_at = hunk.and_then(|hunk| hunk.new_line_near(lines.start));
+        self.removed_at = match side {
+            Side::Old => hunk.and_then(|hunk| hunk.new_line_near(lines.start)),
+            Side::New => None,
+        };
         self.path.clone_from(&file.path);
         self.side = side;
         self.lines = Some(lines);

@@ -84,12 +84,15 @@ impl Places {
     /// A link in the work tree may have come with a clone, so it must not lead out, or to a secret.
     fn guarded(&self, path: PathBuf) -> Result<PathBuf> {
         let name_of_link = |part: &Path| {
-            let folder = self.in_work_tree(part.parent().filter(|_| part.is_symlink())?)?;
+            let folder = self.in_work_tree(part.parent()?)?;
             Some(Path::new(&folder).join(part.file_name()?))
         };
         // The data folder is the user's own, even in a home that is a work tree.
-        let is_own = self.data.as_ref().is_some_and(|data| path.starts_with(data));
-        let Some(link) = path.ancestors().find_map(name_of_link).filter(|_| !is_own) else {
+        if self.data.as_ref().is_some_and(|data| path.starts_with(data)) {
+            return Ok(path);
+        }
+        let Some(link) = path.ancestors().filter(|part| part.is_symlink()).find_map(name_of_link)
+        else {
             return Ok(path);
         };
         let (code, target) = match self.in_work_tree(&path) {
@@ -185,7 +188,9 @@ pub fn resolved(path: &Path) -> PathBuf {
                 continue;
             }
             done.push(part);
-            if let Some(target) = fs::read_link(&done).ok().filter(|_| *links < MAX_LINKS) {
+            if *links < MAX_LINKS
+                && let Ok(target) = fs::read_link(&done)
+            {
                 *links += 1;
                 done.pop();
                 follow(&target, done, links);

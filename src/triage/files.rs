@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
-use super::condense::{self, Condensed, Reading};
+use super::condense::{self, Condensed, HowRead};
 use super::{Mode, SkipReason, filter};
 use crate::change::{Content, FileChange, some_of};
 use crate::config::Settings;
@@ -22,7 +22,7 @@ pub struct TriagedFiles {
     pub skipped: BTreeMap<String, SkipReason>,
     /// Files that should be read and cannot be, each with the reason.
     pub unreadable: Vec<(String, String)>,
-    readings: HashMap<String, Reading>,
+    readings: HashMap<String, HowRead>,
 }
 
 pub fn sort(change: &MaskedChange, excluded: &Excluded) -> TriagedFiles {
@@ -102,7 +102,7 @@ impl TriagedFiles {
         Ok(())
     }
 
-    fn reading(&self, path: &str) -> Reading {
+    fn reading(&self, path: &str) -> HowRead {
         self.readings.get(path).copied().unwrap_or_default()
     }
 }

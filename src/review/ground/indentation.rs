@@ -23,7 +23,7 @@ pub fn like_file(new: &str, quoted: &str, lines: &str) -> String {
             }
             _ => looks_in_place(first, rest, file_indent),
         };
-    let spaces_per_tab = smallest_step(&new).filter(|_| file_indent.starts_with('\t'));
+    let spaces_per_tab = if file_indent.starts_with('\t') { smallest_step(&new) } else { None };
     let place = |(index, line): (usize, &&str)| {
         if is_blank(line) {
             return String::new();

@@ -114,10 +114,10 @@ impl Guidance<'_> {
         let applies =
             |rule: &&Rule| is_wanted(rule) && files.iter().any(|file| rule.covers(&file.path));
         let texts: Vec<String> = self.rules.iter().filter(applies).map(Rule::text).collect();
-        match texts.is_empty() {
-            true => String::new(),
-            false => format!("# {heading}\n{}\n", fence(&mask_text(&texts.join("\n")))),
+        if texts.is_empty() {
+            return String::new();
         }
+        format!("# {heading}\n{}\n", fence(&mask_text(&texts.join("\n"))))
     }
 
     /// The sections that these reviewers need for these files, each kind within `budget` bytes.
@@ -130,7 +130,9 @@ impl Guidance<'_> {
         if wants(Material::Conventions) {
             text += &self.conventions_section(files, budget);
         }
-        if let Some(plan) = self.work_plan.as_ref().filter(|_| wants(Material::Plan)) {
+        if wants(Material::Plan)
+            && let Some(plan) = &self.work_plan
+        {
             text += &plan_section(plan, budget);
         }
         text

@@ -215,8 +215,10 @@ impl Gate<'_> {
             let report = report.unwrap_or_else(|| self.checks_only(&job, checked));
             outcome.refs.push(RefOutcome {
                 first_leak: first_leak(&job.leaks, &report.outcome.findings, self.repository),
-                revision: revision(&job.scope, self.repository)
-                    .filter(|_| job.depth == Depth::Models),
+                revision: match job.depth {
+                    Depth::Models => revision(&job.scope, self.repository),
+                    _ => None,
+                },
                 published: checked.earlier.criticals_in_base(),
                 tag: job.tag,
                 scope: job.scope,
@@ -310,8 +312,8 @@ fn revision(scope: &Scope, repository: &Repository) -> Option<String> {
     let (base, head) = (scope.base.as_ref()?, scope.head.as_ref()?);
     let name = scope.branch.as_deref().unwrap_or(short(head));
     // The automatic merge of several bases is on no branch, so no range can start there.
-    Some(match repository.is_ancestor(base, head) {
-        true => format!("{}..{name}", short(base)),
-        false => name.to_owned(),
-    })
+    if !repository.is_ancestor(base, head) {
+        return Some(name.to_owned());
+    }
+    Some(format!("{}..{name}", short(base)))
 }

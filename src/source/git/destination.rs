@@ -55,7 +55,10 @@ impl Repository {
     }
 
     fn folder(&self, url: &gix::Url) -> Option<PathBuf> {
-        let path = url.path.to_path().ok().filter(|_| url.scheme == Scheme::File)?;
+        if url.scheme != Scheme::File {
+            return None;
+        }
+        let path = url.path.to_path().ok()?;
         let path = self.work_dir().unwrap_or(self.common_dir()).join(path);
         Some(path.canonicalize().unwrap_or(path))
     }

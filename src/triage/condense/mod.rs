@@ -23,13 +23,13 @@ use crate::change::{Content, Edit, FileChange, Hunk, Line, LineKind, Side};
 
 pub struct Condensed {
     pub file: FileChange,
-    pub reading: Reading,
+    pub reading: HowRead,
     pub skipped: Option<SkipReason>,
 }
 
 /// How a condensed file is read.
 #[derive(Clone, Copy, Default)]
-pub struct Reading {
+pub struct HowRead {
     /// Only the generalist sees it, and with no related code.
     pub is_light: bool,
     pub has_clipped_lines: bool,
@@ -38,7 +38,7 @@ pub struct Reading {
 }
 
 pub fn file(original: &FileChange) -> Condensed {
-    let (mut file, mut reading) = (original.clone(), Reading::default());
+    let (mut file, mut reading) = (original.clone(), HowRead::default());
     if file.content == Content::TooLarge {
         // Its hunks were for the built-in checks.
         (file.hunks, reading.size) = (Vec::new(), usize::MAX);
