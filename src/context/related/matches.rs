@@ -80,7 +80,8 @@ impl<'a> Matcher<'a> {
     fn files_for(&self, symbol: &'a Symbol) -> Vec<FileMatch<'a>> {
         let origin = symbol.origin.path.as_str();
         let mut others = self.index.files_with(&symbol.text);
-        others.retain(|other| other.path != origin && family(other.path) == family(origin));
+        let own_family = family(origin);
+        others.retain(|other| other.path != origin && family(other.path) == own_family);
         let own = DefinitionSite { path: origin, owner: None };
         let is_library = symbol.meaning.source == Some(ImportSource::Outside);
         let mut odds = match symbol.relation {

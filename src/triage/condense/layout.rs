@@ -77,16 +77,22 @@ pub fn state_reformatting(file: &mut FileChange) {
     }
 }
 
-/// Spares most files the parsing: a reformatting removes about as much as it adds.
+/// Spares most files the parsing: a reformatting adds back the characters that it removes.
 fn may_be_reformatted(file: &FileChange) -> bool {
     let [removed, added] = [LineKind::Removed, LineKind::Added].map(|kind| {
-        let bytes = file.lines_of(kind).flat_map(|line| line.text.bytes());
-        bytes.filter(|byte| !byte.is_ascii_whitespace() && *byte != b',').count()
+        let mut counts = [0_usize; 256];
+        for byte in file.lines_of(kind).flat_map(|line| line.text.bytes()) {
+            if !byte.is_ascii_whitespace() && !b",'\"".contains(&byte) {
+                counts[usize::from(byte)] += 1;
+            }
+        }
+        counts
     });
+    let unmatched: usize = removed.iter().zip(added).map(|(old, new)| old.abs_diff(new)).sum();
     match changed_lines(&file.hunks) {
         0 => false,
-        1..MIN_HIDDEN_LINES => removed == added,
-        _ => removed.abs_diff(added) <= removed / 2,
+        1..MIN_HIDDEN_LINES => unmatched == 0,
+        _ => unmatched <= removed.iter().sum::<usize>() / 2,
     }
 }
 
@@ -105,4 +111,17 @@ fn compare(file: &FileChange, mut keys: [Vec<String>; 2]) -> Vec<Hunk> {
     }
     let [old, new] = [Side::Old, Side::New].map(|side| file.text(side).unwrap_or_default());
     diff_by_keys(old, new, &keys[0], &keys[1])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_edit_of_the_same_length_is_not_parsed() {
+        let is_parsed =
+            |new| may_be_reformatted(&FileChange::between("a.py", Some("f(1, 'a')\n"), Some(new)));
+        assert!(!is_parsed("f(2, 'a')\n"));
+        assert!(is_parsed("f(\n    1,\n    \"a\",\n)\n"));
+    }
 }

@@ -1,5 +1,6 @@
 //! Reduces each line of code to what it means, so that two layouts of it compare as equal.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use tree_sitter::Node;
@@ -32,12 +33,15 @@ pub fn token_keys(path: &str, text: &str) -> Option<Vec<String>> {
         open_brackets: 0,
     };
     let (mut cursor, mut parents, mut opened) = (tree.walk(), Vec::new(), String::new());
+    let mut is_verbatim_kind = BTreeMap::new();
     loop {
         let node = cursor.node();
         let _ = write!(opened, "\0{}:{}:", parents.len(), node.kind_id());
         // What the grammar did not understand is compared as it stands.
-        let is_verbatim =
-            node.is_error() || VERBATIM_KINDS.iter().any(|word| node.kind().contains(word));
+        let is_verbatim = node.is_error()
+            || *is_verbatim_kind
+                .entry(node.kind_id())
+                .or_insert_with(|| VERBATIM_KINDS.iter().any(|word| node.kind().contains(word)));
         if !is_verbatim && cursor.goto_first_child() {
             parents.push(node);
             continue;
