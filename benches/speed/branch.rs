@@ -13,6 +13,7 @@ use crate::{Options, commits};
 
 const BRANCH_COMMITS: usize = 10;
 const RANGE_COMMITS: usize = 30;
+const TIMED_COMMITS: usize = 21;
 /// How many repositories give a branch or a range.
 const SAMPLES: usize = 6;
 /// Long enough for a background review to start, or to save its result.
@@ -64,13 +65,13 @@ pub fn waiting(options: &Options) -> Result<Table> {
     row("Cold, blocked", push(&rig, 1)?);
     rig.model.flags_nothing();
 
-    let plain_commit = amend(&rig)?;
     rig.forget()?;
     rig.sandbox.git(&["review", "hook", "install", "--background"])?;
     rig.model.forget_requests();
-    let hooked_commit = amend(&rig)?;
+    let started = Instant::now();
+    amend(&rig)?;
     while rig.model.requests().is_empty() {
-        if hooked_commit.0.elapsed() > 10 * SETTLING {
+        if started.elapsed() > 10 * SETTLING {
             return Err("no background review started".into());
         }
         std::thread::sleep(Duration::from_millis(10));
@@ -79,16 +80,25 @@ pub fn waiting(options: &Options) -> Result<Table> {
     row("Half of L into the background review", push(&rig, 0)?);
     std::thread::sleep(SETTLING);
     row("After it has ended", rig.repeat(|| push(&rig, 0))?);
-    let added = hooked_commit.1.saturating_sub(plain_commit.1).as_secs_f64();
+    // A long delay keeps reviews from running beside the commits that are timed.
+    rig.sandbox.vars.insert("GIT_REVIEW_HOOK_BACKGROUND_DELAY".into(), "60".into());
+    let with_hook = median_amend(&rig)?;
+    rig.sandbox.git(&["review", "hook", "uninstall"])?;
+    let added = with_hook.saturating_sub(median_amend(&rig)?).as_secs_f64();
     table.row("What the hook adds to a commit", [ms(added), "-".into(), "-".into()]);
     Ok(table)
 }
 
-/// When it began, and how long it took.
-fn amend(rig: &Rig) -> Result<(Instant, Duration)> {
+fn median_amend(rig: &Rig) -> Result<Duration> {
+    let mut times = (0..TIMED_COMMITS).map(|_| amend(rig)).collect::<Result<Vec<_>>>()?;
+    times.sort();
+    Ok(times[TIMED_COMMITS / 2])
+}
+
+fn amend(rig: &Rig) -> Result<Duration> {
     let started = Instant::now();
     rig.sandbox.git(&["-c", "gc.auto=0", "commit", "-q", "--amend", "--no-edit"])?;
-    Ok((started, started.elapsed()))
+    Ok(started.elapsed())
 }
 
 /// Runs the installed hook as git would for `topic`.
