@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::config::{Config, Sources};
+use crate::config::{Config, SettingsSources};
 use crate::environment::Environment;
 use crate::model::{Client, Request, Role};
 use crate::privacy::Outgoing;
@@ -32,7 +32,7 @@ pub fn ask(
     schema: Value,
 ) -> Result<Reply, Box<dyn Error + Send + Sync>> {
     let env = Environment::with_vars(vars);
-    let sources = Sources {
+    let sources = SettingsSources {
         env: &env,
         repository_file: None,
         checkout_file: None,

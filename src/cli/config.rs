@@ -1,7 +1,7 @@
 //! `git review config`: lists every setting with its value and origin, or changes one.
 
 use super::ui::Ui;
-use crate::config::{Config, Edit, KEYS, Key, Origin, REPOSITORY_FILE, SettingsFile};
+use crate::config::{Config, KEYS, Key, Origin, REPOSITORY_FILE, SettingEdit, SettingsFile};
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::privacy::mask_text;
@@ -68,7 +68,7 @@ fn line(key: &Key, config: &Config) -> String {
 fn set(target: &Target, values: &[String], env: &Environment, ui: &Ui) -> Result<()> {
     let file = target.file(env)?;
     let words: Vec<&str> = values.iter().map(String::as_str).collect();
-    let edit = Edit::set(&target.setting, &words, &file, env)?;
+    let edit = SettingEdit::set(&target.setting, &words, &file, env)?;
     save(std::slice::from_ref(&edit), &file, ui)?;
     ui.print(&plain(&format!("Set {} in {}\n", target.setting, file.path.display())))?;
 
@@ -90,7 +90,7 @@ fn set(target: &Target, values: &[String], env: &Environment, ui: &Ui) -> Result
 }
 
 fn unset(target: &Target, env: &Environment, ui: &Ui) -> Result<()> {
-    let (file, edit) = (target.file(env)?, Edit::unset(&target.setting));
+    let (file, edit) = (target.file(env)?, SettingEdit::unset(&target.setting));
     let (name, path) = (&target.setting, file.path.display());
     if save(std::slice::from_ref(&edit), &file, ui)? {
         ui.print(&plain(&format!("Removed {name} from {path}\n")))?;
@@ -105,8 +105,8 @@ fn unset(target: &Target, env: &Environment, ui: &Ui) -> Result<()> {
 }
 
 /// Writes all the edits or none, and tells whether the file has changed.
-pub fn save(edits: &[Edit], file: &SettingsFile, ui: &Ui) -> Result<bool> {
-    if edits.iter().any(Edit::writes_credential) {
+pub fn save(edits: &[SettingEdit], file: &SettingsFile, ui: &Ui) -> Result<bool> {
+    if edits.iter().any(SettingEdit::writes_credential) {
         file.make_private()?;
     }
     let (mut has_changed, mut commented_out) = (false, Vec::new());

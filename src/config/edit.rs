@@ -9,7 +9,8 @@ use toml_edit::{Document, DocumentMut, Item, Table, TableLike, TomlError, Value}
 use super::layers::{self, unprefixed};
 use super::value::{self, Raw, Value as _, squashed};
 use super::{
-    Config, Key, ProviderName, REPOSITORY_FILE, Settings, Sources, bad_value, keys, ownership,
+    Config, Key, ProviderName, REPOSITORY_FILE, Settings, SettingsSources, bad_value, keys,
+    ownership,
 };
 use crate::environment::Environment;
 use crate::error::{Error, Result};
@@ -64,7 +65,7 @@ impl SettingsFile {
 
 /// A checked change to one setting.
 #[derive(Clone)]
-pub enum Edit {
+pub enum SettingEdit {
     Set {
         key: &'static Key,
         typed: Raw,
@@ -84,7 +85,7 @@ pub struct Edited {
     pub commented_out: Vec<&'static str>,
 }
 
-impl Edit {
+impl SettingEdit {
     /// Several `words` are the items of a list.
     pub fn set(name: &str, words: &[&str], file: &SettingsFile, env: &Environment) -> Result<Self> {
         let name = unprefixed(name);
@@ -207,8 +208,8 @@ fn known(name: &str) -> Result<(&'static Key, Option<&str>)> {
     }
 }
 
-fn only(env: &Environment) -> Sources<'_> {
-    Sources {
+fn only(env: &Environment) -> SettingsSources<'_> {
+    SettingsSources {
         env,
         repository_file: None,
         checkout_file: None,
@@ -339,9 +340,9 @@ mod tests {
 
     use super::*;
 
-    fn set(name: &str, words: &[&str]) -> Result<Edit> {
+    fn set(name: &str, words: &[&str]) -> Result<SettingEdit> {
         let env = Environment::new("/work", &[("HOME", "/home/me")]);
-        Edit::set(name, words, &SettingsFile::of_user(&env)?, &env)
+        SettingEdit::set(name, words, &SettingsFile::of_user(&env)?, &env)
     }
 
     #[test]
@@ -373,7 +374,7 @@ mod tests {
             ("[hook]\nlocal_only = true", "hook.local_only", "[hook]\n"),
             ("timeout = 1\n", "hook.timeout", "timeout = 1\n"),
         ] {
-            assert_eq!(Edit::unset(name).apply(before).unwrap().text, after);
+            assert_eq!(SettingEdit::unset(name).apply(before).unwrap().text, after);
         }
     }
 

@@ -6,7 +6,7 @@ use ureq::http::{HeaderName, HeaderValue, Uri};
 use super::layers::VARIABLE_PREFIX;
 use super::trust::Trust::{self, Always, Inside, Lower, Never, Only};
 use super::value::{self, Field, Raw, squashed};
-use super::{Settings, Sources};
+use super::{Settings, SettingsSources};
 use crate::finding::Category;
 
 const HIDDEN: &str = "(hidden)";
@@ -173,7 +173,12 @@ impl Key {
         matches!(self.form, Form::Secret | Form::Url | Form::Headers)
     }
 
-    pub(super) fn set(&self, settings: &mut Settings, raw: &Raw, sources: &Sources) -> Option<()> {
+    pub(super) fn set(
+        &self,
+        settings: &mut Settings,
+        raw: &Raw,
+        sources: &SettingsSources,
+    ) -> Option<()> {
         let field = (self.field)(settings);
         match self.form {
             Form::Globs => {
@@ -248,7 +253,7 @@ pub fn unknown_member(key: &Key, member: &str) -> Option<String> {
 }
 
 /// A relative folder starts at the repository's root, so that it means the same in every subfolder.
-fn absolute(folder: &str, sources: &Sources) -> Option<String> {
+fn absolute(folder: &str, sources: &SettingsSources) -> Option<String> {
     let path = match folder.strip_prefix('~') {
         Some(rest) if rest.is_empty() || rest.starts_with('/') => {
             sources.env.home()?.join(rest.trim_start_matches('/'))

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use toml::de::{DeTable, DeValue};
 
 use super::value::{Raw, Value};
-use super::{GitSetting, REPOSITORY_FILE, Sources, keys};
+use super::{GitSetting, REPOSITORY_FILE, SettingsSources, keys};
 use crate::change::decode;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
@@ -40,22 +40,22 @@ impl fmt::Display for Origin {
     }
 }
 
-pub struct Assignment {
+pub struct GivenSetting {
     /// As it was spelled, without the layer's prefix.
     pub name: String,
     pub value: Raw,
     pub origin: Origin,
 }
 
-impl Assignment {
+impl GivenSetting {
     pub fn is_for(&self, setting: &str) -> bool {
         keys::find(&self.name).is_some_and(|(key, _)| key.name == setting)
     }
 }
 
 /// Weakest first.
-pub fn read(sources: &Sources) -> [Result<Vec<Assignment>>; 6] {
-    let from_flag = |flag: &super::Flag| Assignment {
+pub fn read(sources: &SettingsSources) -> [Result<Vec<GivenSetting>>; 6] {
+    let from_flag = |flag: &super::Flag| GivenSetting {
         name: flag.key.to_owned(),
         value: Raw::Text(flag.value.clone()),
         origin: Origin::Flag(flag.name),
@@ -74,7 +74,7 @@ pub fn user_file(env: &Environment) -> Option<PathBuf> {
     Some(env.config_dir()?.join("config.toml"))
 }
 
-fn from_user_file(env: &Environment) -> Result<Vec<Assignment>> {
+fn from_user_file(env: &Environment) -> Result<Vec<GivenSetting>> {
     let Some(path) = user_file(env) else { return Ok(Vec::new()) };
     match std::fs::read(&path) {
         Ok(bytes) => from_file(bytes, &|line| Origin::UserFile { path: path.clone(), line }),
@@ -88,13 +88,13 @@ fn from_user_file(env: &Environment) -> Result<Vec<Assignment>> {
     }
 }
 
-fn from_repository_file(bytes: &[u8]) -> Result<Vec<Assignment>> {
+fn from_repository_file(bytes: &[u8]) -> Result<Vec<GivenSetting>> {
     from_file(bytes.to_vec(), &|line| Origin::RepositoryFile { line })
 }
 
 /// The lines that switch `local_only` on, or try to. A file that is not valid TOML is read line by
 /// line, since a fault elsewhere in it must not let code leave.
-fn asking_for_local_only(bytes: &[u8]) -> Vec<Assignment> {
+fn asking_for_local_only(bytes: &[u8]) -> Vec<GivenSetting> {
     let mut all = from_repository_file(bytes).unwrap_or_else(|_| {
         let text = decode(bytes.to_vec(), true).unwrap_or_default();
         let alone = |(line, text): (usize, &str)| {
@@ -109,7 +109,7 @@ fn asking_for_local_only(bytes: &[u8]) -> Vec<Assignment> {
     all
 }
 
-fn from_file(bytes: Vec<u8>, at_line: &dyn Fn(usize) -> Origin) -> Result<Vec<Assignment>> {
+fn from_file(bytes: Vec<u8>, at_line: &dyn Fn(usize) -> Origin) -> Result<Vec<GivenSetting>> {
     let text = decode(bytes, true).unwrap_or_default();
     let at = |offset| at_line(1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count());
     // The line itself is not shown, since it may hold a key.
@@ -125,7 +125,7 @@ fn from_file(bytes: Vec<u8>, at_line: &dyn Fn(usize) -> Origin) -> Result<Vec<As
     for (offset, name, value) in entries {
         let origin = at(offset);
         if name != "version" {
-            assignments.push(Assignment { name: unprefixed(&name).to_owned(), value, origin });
+            assignments.push(GivenSetting { name: unprefixed(&name).to_owned(), value, origin });
         } else if value.to_string().trim_matches('"') != FILE_VERSION {
             let message = format!("{origin}: settings of version {value} cannot be read");
             return Err(Error::new("bad_setting", message)
@@ -170,8 +170,8 @@ fn raw(value: &DeValue) -> Raw {
 
 /// A list's key may be given many times; as elsewhere in git, an empty value starts it again.
 /// The values of `exclude` stay apart, as they are added up with those of the other layers.
-fn from_git(settings: &[GitSetting]) -> Vec<Assignment> {
-    let mut assignments: Vec<Assignment> = Vec::new();
+fn from_git(settings: &[GitSetting]) -> Vec<GivenSetting> {
+    let mut assignments: Vec<GivenSetting> = Vec::new();
     for setting in settings {
         let name = setting.key.split_once('.').map_or("", |(_, name)| name).to_owned();
         // `review.<url>.*` belongs to Gerrit's `repo` tool.
@@ -192,15 +192,15 @@ fn from_git(settings: &[GitSetting]) -> Vec<Assignment> {
             value = Raw::List(items);
         }
         let origin = Origin::Git { key: setting.key.clone(), place: setting.origin.clone() };
-        assignments.push(Assignment { name, value, origin });
+        assignments.push(GivenSetting { name, value, origin });
     }
     assignments
 }
 
-fn from_variables(env: &Environment) -> impl Iterator<Item = Assignment> {
+fn from_variables(env: &Environment) -> impl Iterator<Item = GivenSetting> {
     env.vars().filter_map(|(variable, value)| {
         let name = variable.strip_prefix(VARIABLE_PREFIX)?.to_ascii_lowercase().replace('_', "-");
-        (!value.is_empty() && !OTHER_VARIABLES.contains(&variable)).then(|| Assignment {
+        (!value.is_empty() && !OTHER_VARIABLES.contains(&variable)).then(|| GivenSetting {
             value: typed(&name, value),
             name,
             origin: Origin::Variable(variable.to_owned()),

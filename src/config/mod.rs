@@ -14,7 +14,7 @@ mod value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use edit::{Edit, SettingsFile, providers_own};
+pub use edit::{SettingEdit, SettingsFile, providers_own};
 pub use keys::{KEYS, Key};
 pub use layers::{Origin, VARIABLE_PREFIX};
 pub use provider::{Effort, ProviderName};
@@ -22,7 +22,7 @@ pub use settings::*;
 
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
-use layers::Assignment;
+use layers::GivenSetting;
 use value::Raw;
 
 pub const REPOSITORY_FILE: &str = ".git-review.toml";
@@ -54,7 +54,7 @@ pub struct Flag {
     pub value: String,
 }
 
-pub struct Sources<'a> {
+pub struct SettingsSources<'a> {
     /// Also finds the user's file.
     pub env: &'a Environment,
     /// From the user's copy, or from the base.
@@ -68,13 +68,13 @@ pub struct Sources<'a> {
 }
 
 impl Config {
-    pub fn load(sources: &Sources) -> Result<Self> {
+    pub fn load(sources: &SettingsSources) -> Result<Self> {
         let (config, error) = Self::salvage(sources);
         error.map_or(Ok(config), Err)
     }
 
     /// Every setting that can be read, and the first error among the others.
-    pub fn salvage(sources: &Sources) -> (Self, Option<Error>) {
+    pub fn salvage(sources: &SettingsSources) -> (Self, Option<Error>) {
         let mut config = Self::default();
         let mut errors = Vec::new();
         let readable = |layer: Result<_>| layer.map_err(|error| errors.push(error)).ok();
@@ -101,8 +101,8 @@ impl Config {
         !matches!(self.origin(name), Origin::Default | Origin::RepositoryFile { .. })
     }
 
-    fn assign(&mut self, assignment: Assignment, sources: &Sources) -> Result<()> {
-        let Assignment { name, value, origin } = assignment;
+    fn assign(&mut self, assignment: GivenSetting, sources: &SettingsSources) -> Result<()> {
+        let GivenSetting { name, value, origin } = assignment;
         let found = keys::find(&name);
         if !matches!(found, Some((_, None)))
             && let Some(safeguard) = keys::intended_safeguard(&name)

@@ -1,7 +1,7 @@
 //! Whose a key, an address or a model is, so that choosing another provider does not hand it on.
 
 use super::ProviderName;
-use super::layers::{Assignment, Origin};
+use super::layers::{GivenSetting, Origin};
 use super::value::Value;
 
 /// Where the code goes, and with which credentials.
@@ -11,7 +11,7 @@ pub const MODELS: &[&str] =
     &["model", "top_model", "fallback_model", "models", "input_price", "output_price"];
 
 /// Drops each of the settings above that was set for a provider other than the one in force.
-pub fn without_other_providers(all: Vec<Assignment>) -> Vec<Assignment> {
+pub fn without_other_providers(all: Vec<GivenSetting>) -> Vec<GivenSetting> {
     let chosen = all.iter().rev().find_map(provider);
     // With no model nothing is sent, and a key that is known is still kept out of reports.
     if chosen == Some(ProviderName::None) {
@@ -26,7 +26,7 @@ pub fn without_other_providers(all: Vec<Assignment>) -> Vec<Assignment> {
 }
 
 /// `None` for what holds for any provider.
-fn owner(assignment: &Assignment, all: &[Assignment]) -> Option<ProviderName> {
+fn owner(assignment: &GivenSetting, all: &[GivenSetting]) -> Option<ProviderName> {
     let is_among = |names: &[&str]| names.iter().any(|name| sets(assignment, name));
     // A flag is meant for this very run.
     if matches!(assignment.origin, Origin::Flag(_)) {
@@ -44,12 +44,12 @@ fn owner(assignment: &Assignment, all: &[Assignment]) -> Option<ProviderName> {
 
 /// The one named in the same place, else in the nearest weaker layer, else in the nearest stronger.
 fn nearest_provider(
-    assignment: &Assignment,
-    all: &[Assignment],
+    assignment: &GivenSetting,
+    all: &[GivenSetting],
     ignored: &[ProviderName],
 ) -> Option<ProviderName> {
-    let named = |it: &Assignment| provider(it).filter(|name| !ignored.contains(name));
-    let is_beside = |other: &Assignment| is_same_place(&assignment.origin, &other.origin);
+    let named = |it: &GivenSetting| provider(it).filter(|name| !ignored.contains(name));
+    let is_beside = |other: &GivenSetting| is_same_place(&assignment.origin, &other.origin);
     if matches!(assignment.origin, Origin::Variable(_)) {
         // An address in the environment says where this very run goes, and its key goes with it.
         let mut variables = all.iter().filter(|it| is_beside(it));
@@ -62,12 +62,12 @@ fn nearest_provider(
     so_far.iter().rev().chain(stronger).find_map(named)
 }
 
-fn provider(assignment: &Assignment) -> Option<ProviderName> {
+fn provider(assignment: &GivenSetting) -> Option<ProviderName> {
     if sets(assignment, "provider") { ProviderName::parse(&assignment.value) } else { None }
 }
 
 /// A repository's file cannot name a provider, so its models hold for any.
-fn sets(assignment: &Assignment, name: &str) -> bool {
+fn sets(assignment: &GivenSetting, name: &str) -> bool {
     assignment.is_for(name) && !matches!(assignment.origin, Origin::RepositoryFile { .. })
 }
 

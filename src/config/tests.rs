@@ -33,7 +33,7 @@ impl Given<'_> {
             value: value.into(),
             origin: "local".into(),
         };
-        Config::load(&Sources {
+        Config::load(&SettingsSources {
             env: &Environment::new(&root, &vars),
             repository_file: Some(self.repository.as_bytes()),
             checkout_file: None,

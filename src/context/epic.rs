@@ -5,7 +5,7 @@ mod note;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use self::note::{Note, leads_to, name_of, words};
+use self::note::{EpicNote, leads_to, name_of, words};
 use super::conventions::join;
 use super::plan::{Document, Task, WorkPlan, tasks};
 use crate::error::{Error, Notice, Result};
@@ -26,11 +26,11 @@ pub fn find(id: &str, folder: Option<&Path>) -> Result<WorkPlan> {
     let vault = Vault::open(folder)?;
     let epics = vault.epics();
     let wanted = words(id.trim().trim_end_matches(".md")).join(" ");
-    let closeness = |epic: &Note| {
+    let closeness = |epic: &EpicNote| {
         let names = [epic.name().to_owned(), epic.title()].into_iter().chain(epic.values("id"));
         names.filter_map(|name| closeness(&words(&name).join(" "), &wanted)).max()
     };
-    let named_exactly: Vec<&Note> = epics.iter().filter(|epic| epic.name() == id).collect();
+    let named_exactly: Vec<&EpicNote> = epics.iter().filter(|epic| epic.name() == id).collect();
     let closest = if named_exactly.is_empty() { best(&epics, closeness) } else { named_exactly };
     match closest[..] {
         [epic] => vault.plan_of(epic),
@@ -56,7 +56,7 @@ pub fn for_branch(branch: Option<&str>, folder: Option<&Path>) -> Result<Option<
     let epics = vault.epics();
     let alike =
         best(&epics, |epic| Some(likeness(branch?, epic)).filter(|score| *score >= MIN_OVERLAP));
-    let in_progress: Vec<&Note> =
+    let in_progress: Vec<&EpicNote> =
         epics.iter().filter(|epic| epic.status() == "in-progress").collect();
     match (&alike[..], &in_progress[..]) {
         ([epic], _) | (_, [epic]) => vault.plan_of(epic).map(Some),
@@ -79,7 +79,7 @@ fn closeness(name: &str, wanted: &str) -> Option<u8> {
 }
 
 /// The Jaccard score of the words. What precedes a branch's last `/` is often its owner's name.
-fn likeness(branch: &str, epic: &Note) -> f64 {
+fn likeness(branch: &str, epic: &EpicNote) -> f64 {
     let telling = |name: &str| -> BTreeSet<String> {
         let is_prefix = |word: &String| {
             PREFIXES.split(' ').any(|prefix| prefix == word)
@@ -98,19 +98,22 @@ fn likeness(branch: &str, epic: &Note) -> f64 {
 }
 
 /// All the epics that share the highest score.
-fn best<S: PartialOrd>(epics: &[Note], score: impl Fn(&Note) -> Option<S>) -> Vec<&Note> {
+fn best<S: PartialOrd>(
+    epics: &[EpicNote],
+    score: impl Fn(&EpicNote) -> Option<S>,
+) -> Vec<&EpicNote> {
     let top = epics.iter().filter_map(&score).reduce(|a, b| if b > a { b } else { a });
     epics.iter().filter(|epic| top.is_some() && score(epic) == top).collect()
 }
 
-fn several(cause: &str, epics: &[&Note]) -> Error {
+fn several(cause: &str, epics: &[&EpicNote]) -> Error {
     let example = shlex::try_quote(epics[0].name()).unwrap_or_default();
     Error::new("epic_ambiguous", format!("{cause}: {}", listed(epics.iter().copied())))
         .hint(format!("name one, as in `git review --epic {example}`"))
 }
 
-fn listed<'a>(epics: impl IntoIterator<Item = &'a Note>) -> String {
-    epics.into_iter().map(Note::name).collect::<Vec<_>>().join(", ")
+fn listed<'a>(epics: impl IntoIterator<Item = &'a EpicNote>) -> String {
+    epics.into_iter().map(EpicNote::name).collect::<Vec<_>>().join(", ")
 }
 
 struct Vault<'a> {
@@ -145,19 +148,19 @@ impl<'a> Vault<'a> {
         Ok(Self { folder, paths })
     }
 
-    fn notes_in(&self, folders: &[&str]) -> Vec<Note> {
+    fn notes_in(&self, folders: &[&str]) -> Vec<EpicNote> {
         let is_inside = |path: &&String| {
             let path = format!("/{}", path.to_lowercase());
             folders.iter().any(|folder| path.contains(folder))
         };
-        self.paths.iter().filter(is_inside).map(|path| Note::read(self.folder, path)).collect()
+        self.paths.iter().filter(is_inside).map(|path| EpicNote::read(self.folder, path)).collect()
     }
 
-    fn epics(&self) -> Vec<Note> {
+    fn epics(&self) -> Vec<EpicNote> {
         self.notes_in(&["/tasks/epic/", "/tasks/epics/"])
     }
 
-    fn plan_of(&self, epic: &Note) -> Result<WorkPlan> {
+    fn plan_of(&self, epic: &EpicNote) -> Result<WorkPlan> {
         if let Some(fault) = epic.fault() {
             return Err(Error::new(
                 "epic_unreadable",
@@ -181,7 +184,7 @@ impl<'a> Vault<'a> {
             }
         }
         let title = epic.title();
-        let task = |story: &Note| Task {
+        let task = |story: &EpicNote| Task {
             title: story.title(),
             source: story.document.path.clone(),
             marked_done: DONE.contains(&story.status().as_str()),
@@ -198,7 +201,7 @@ impl<'a> Vault<'a> {
         Ok(WorkPlan { title, documents, tasks, notices })
     }
 
-    fn stories_of(&self, epic: &Note, notices: &mut Vec<Notice>) -> Vec<Note> {
+    fn stories_of(&self, epic: &EpicNote, notices: &mut Vec<Notice>) -> Vec<EpicNote> {
         let is_epic = |link: &String| {
             leads_to(link, &epic.document.path) || link.eq_ignore_ascii_case(&epic.title())
         };
@@ -227,7 +230,7 @@ impl<'a> Vault<'a> {
             found = self.paths.iter().filter(holds).collect();
         }
         match found[..] {
-            [path] => Ok(Note::read(self.folder, path).document),
+            [path] => Ok(EpicNote::read(self.folder, path).document),
             [] => Err(format!("is not in {}", self.folder.display())),
             _ => Err(format!(
                 "may be any of {}",
@@ -237,7 +240,7 @@ impl<'a> Vault<'a> {
     }
 }
 
-fn left_out(note: &Note, cause: &str) -> Notice {
+fn left_out(note: &EpicNote, cause: &str) -> Notice {
     Notice::new("epic_incomplete", format!("{}: {cause}", note.document.path))
 }
 

@@ -12,7 +12,7 @@ use crate::change::{Edit, FileChange, Line, LineKind, Side, extension};
 const MIN_PARTIAL_BYTES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Match {
+pub struct QuoteMatch {
     pub side: Side,
     pub lines: LineRange,
     /// The quote is these whole lines, and not a part of them.
@@ -23,7 +23,7 @@ pub struct Match {
 
 /// The best matches in the file's hunks, all equally good: whole lines before parts of lines,
 /// changed lines before context, and the new side before removed lines.
-pub fn in_hunks(file: &FileChange, quote: &str) -> Vec<Match> {
+pub fn in_hunks(file: &FileChange, quote: &str) -> Vec<QuoteMatch> {
     let hunks = Hunks::of(file);
     for quote in [quote, unfenced(quote), &unescaped(unfenced(quote))] {
         let matches = hunks.find(quote);
@@ -35,7 +35,7 @@ pub fn in_hunks(file: &FileChange, quote: &str) -> Vec<Match> {
 }
 
 /// Every match in a whole file, of whole lines if there is any.
-pub fn in_text(text: &str, quote: &str) -> Vec<Match> {
+pub fn in_text(text: &str, quote: &str) -> Vec<QuoteMatch> {
     let rows = (1..).zip(text.lines()).map(|(number, line)| (number, compact(line), false));
     best(Flattened::new(Side::New, rows).find(&compact(quote)).collect())
 }
@@ -61,8 +61,8 @@ pub fn squeeze(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn best(mut matches: Vec<Match>) -> Vec<Match> {
-    let merit = |found: &Match| (found.whole, found.changed, found.side == Side::New);
+fn best(mut matches: Vec<QuoteMatch>) -> Vec<QuoteMatch> {
+    let merit = |found: &QuoteMatch| (found.whole, found.changed, found.side == Side::New);
     let top = matches.iter().map(merit).max();
     matches.retain(|found| Some(merit(found)) == top);
     matches
@@ -163,7 +163,7 @@ impl Hunks {
     }
 
     /// Consecutive lines: as they were typed, then without diff markers, then without labels too.
-    fn find(&self, quote: &str) -> Vec<Match> {
+    fn find(&self, quote: &str) -> Vec<QuoteMatch> {
         let mut matches = self.find_on_sides(|_| compact(quote));
         if matches.is_empty() {
             matches = self.find_on_sides(|side| without_markers(quote, side));
@@ -175,7 +175,7 @@ impl Hunks {
         matches
     }
 
-    fn find_on_sides(&self, needle_for: impl Fn(Side) -> String) -> Vec<Match> {
+    fn find_on_sides(&self, needle_for: impl Fn(Side) -> String) -> Vec<QuoteMatch> {
         let (new, old) = (needle_for(Side::New), needle_for(Side::Old));
         let needle = |side| if side == Side::New { &new } else { &old };
         let matches = self.0.iter().flat_map(|text| text.find(needle(text.side)));
@@ -184,7 +184,7 @@ impl Hunks {
 
     /// A quote that skips lines or adds remarks. `None` unless all of its code is there. It stands
     /// at its first changed piece, or else at its first.
-    fn find_line_by_line(&self, quote: &str, path: &str) -> Option<Vec<Match>> {
+    fn find_line_by_line(&self, quote: &str, path: &str) -> Option<Vec<QuoteMatch>> {
         let mut pieces = Vec::new();
         for line in quote.lines() {
             let as_typed = self.find(line);
@@ -228,7 +228,7 @@ impl Flattened {
         Self { side, text, rows }
     }
 
-    fn find<'a>(&'a self, needle: &'a str) -> impl Iterator<Item = Match> + 'a {
+    fn find<'a>(&'a self, needle: &'a str) -> impl Iterator<Item = QuoteMatch> + 'a {
         self.starts(needle).into_iter().filter_map(|start| {
             let end = start + needle.len();
             let first = self.rows.partition_point(|row| row.span.end <= start);
@@ -239,7 +239,7 @@ impl Flattened {
             let is_telling = needle.len() >= MIN_PARTIAL_BYTES
                 && !self.splits_word(start)
                 && !self.splits_word(end);
-            (whole || is_telling).then(|| Match {
+            (whole || is_telling).then(|| QuoteMatch {
                 side: self.side,
                 lines: LineRange { start: first.number, end: last.number },
                 whole,

@@ -13,7 +13,7 @@ use super::api::{Api, REFUSED, text};
 use super::discussion::{Comment, Thread, says_wont_fix};
 use super::draft::{self, Commented, InlineComment, ReviewVerdict};
 use super::marker::Marker;
-use super::{Address, Discussion, Draft, Forge, Issue, Published, PullRequest};
+use super::{Address, Discussion, Draft, Forge, Issue, Published, PullRequestDetails};
 use crate::change::Side;
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
@@ -224,9 +224,9 @@ impl GitHub {
 }
 
 impl Forge for GitHub {
-    fn pull_request(&self) -> Result<PullRequest> {
+    fn pull_request(&self) -> Result<PullRequestDetails> {
         let pull = self.api.get(&self.path(""))?;
-        Ok(PullRequest {
+        Ok(PullRequestDetails {
             title: text(&pull["title"]),
             body: text(&pull["body"]),
             author: text(&pull["user"]["login"]),
@@ -266,7 +266,7 @@ impl Forge for GitHub {
         Ok(Discussion { threads: general.iter().map(alone).chain(on_code).collect(), notices })
     }
 
-    fn publish(&self, request: &PullRequest, draft: &Draft) -> Result<Published> {
+    fn publish(&self, request: &PullRequestDetails, draft: &Draft) -> Result<Published> {
         self.api.require_token()?;
         let account = self.account().ok_or_else(|| {
             Error::new(

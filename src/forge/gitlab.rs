@@ -12,7 +12,7 @@ use super::api::{Api, REFUSED, text};
 use super::discussion::{Comment, Thread, says_wont_fix};
 use super::draft::{InlineComment, ReviewVerdict};
 use super::marker::Marker;
-use super::{Address, Discussion, Draft, Forge, Issue, Published, PullRequest};
+use super::{Address, Discussion, Draft, Forge, Issue, Published, PullRequestDetails};
 use crate::change::Side;
 use crate::error::{Notice, Result};
 
@@ -78,7 +78,7 @@ impl GitLab {
         }
     }
 
-    fn start_thread(&self, request: &PullRequest, it: &InlineComment) -> Result<Value> {
+    fn start_thread(&self, request: &PullRequestDetails, it: &InlineComment) -> Result<Value> {
         let mut position = json!({
             "position_type": "text",
             "base_sha": request.merge_base,
@@ -115,7 +115,7 @@ impl GitLab {
 }
 
 impl Forge for GitLab {
-    fn pull_request(&self) -> Result<PullRequest> {
+    fn pull_request(&self) -> Result<PullRequestDetails> {
         let request = self.api.get(&self.path(""))?;
         let refs = &request["diff_refs"];
         // Just after a merge request is opened, only its versions may tell.
@@ -125,7 +125,7 @@ impl Forge for GitLab {
             let id = refs[format!("{name}_sha")].as_str();
             id.or(versions[0][format!("{name}_commit_sha")].as_str()).map(str::to_owned)
         };
-        Ok(PullRequest {
+        Ok(PullRequestDetails {
             title: text(&request["title"]),
             body: text(&request["description"]),
             author: text(&request["author"]["username"]),
@@ -152,7 +152,7 @@ impl Forge for GitLab {
         })
     }
 
-    fn publish(&self, request: &PullRequest, draft: &Draft) -> Result<Published> {
+    fn publish(&self, request: &PullRequestDetails, draft: &Draft) -> Result<Published> {
         self.account()?;
         let listed = self.api.list(&self.path("/discussions"))?;
         let threads: Vec<Thread> = listed.iter().map(|it| self.thread(it)).collect();

@@ -1,7 +1,7 @@
 //! What a pull request says about its purpose, as one text for the reviewers.
 
 use super::marker::Marker;
-use super::{Address, Discussion, Forge, PullRequest};
+use super::{Address, Discussion, Forge, PullRequestDetails};
 use crate::privacy::mask_text;
 
 // Every reviewer is sent this text with every chunk, so it stays under about 8,000 tokens.
@@ -15,7 +15,7 @@ const COMMENT_BYTES: usize = 700;
 pub fn intent(
     forge: &dyn Forge,
     address: &Address,
-    request: &PullRequest,
+    request: &PullRequestDetails,
     discussion: &Discussion,
 ) -> String {
     let description = format!("{}\n\n{}", request.title, request.body);

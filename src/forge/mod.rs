@@ -23,7 +23,7 @@ use crate::error::{Notice, Result};
 
 /// One pull request on its server.
 pub trait Forge: Send + Sync {
-    fn pull_request(&self) -> Result<PullRequest>;
+    fn pull_request(&self) -> Result<PullRequestDetails>;
 
     /// An issue of the same project, if everyone who can read the pull request can read it too.
     fn issue(&self, number: u64) -> Option<Issue>;
@@ -31,11 +31,11 @@ pub trait Forge: Send + Sync {
     fn discussion(&self) -> Result<Discussion>;
 
     /// Adds what the pull request lacks of `draft`, and brings the summary up to date.
-    fn publish(&self, request: &PullRequest, draft: &Draft) -> Result<Published>;
+    fn publish(&self, request: &PullRequestDetails, draft: &Draft) -> Result<Published>;
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct PullRequest {
+pub struct PullRequestDetails {
     pub title: String,
     pub body: String,
     pub author: String,

@@ -3,7 +3,7 @@
 //! They are in one folder, inside the git folder. Background review is on for as long as that folder
 //! exists, so nothing that arrives with a clone can switch it on.
 //!
-//! No process id is kept, and no signal is sent. Each branch has a claim file, which the process that
+//! No process id is kept, and no signal is sent. Each branch has a lock file, which the process that
 //! reviews the branch keeps open and locked. The lock shows that the process is alive. A newer commit
 //! puts a new file in its place, and the older process sees from that that it has been replaced.
 
@@ -106,25 +106,25 @@ impl BranchState {
 }
 
 /// The right to review a branch, until a newer commit takes it.
-pub struct Claim {
+pub struct BranchLock {
     pub file: File,
     path: PathBuf,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ClaimStatus {
+pub enum LockStatus {
     Held,
     Replaced,
     SwitchedOff,
 }
 
-impl Claim {
-    pub fn status(&self) -> ClaimStatus {
+impl BranchLock {
+    pub fn status(&self) -> LockStatus {
         match (self.file.metadata(), fs::metadata(&self.path)) {
             // A file's number is not used again while the file is open.
-            (Ok(own), Ok(current)) if own.ino() == current.ino() => ClaimStatus::Held,
-            (_, Ok(_)) => ClaimStatus::Replaced,
-            (_, Err(_)) => ClaimStatus::SwitchedOff,
+            (Ok(own), Ok(current)) if own.ino() == current.ino() => LockStatus::Held,
+            (_, Ok(_)) => LockStatus::Replaced,
+            (_, Err(_)) => LockStatus::SwitchedOff,
         }
     }
 }
@@ -144,8 +144,8 @@ impl BackgroundFolder {
 
     /// Returns when the processes have ended.
     pub fn switch_off(&self) -> io::Result<()> {
-        let claims: Vec<File> =
-            self.read().keys().filter_map(|it| File::open(self.claim_path(it)).ok()).collect();
+        let locks: Vec<File> =
+            self.read().keys().filter_map(|it| File::open(self.lock_path(it)).ok()).collect();
         // Moved first, since a process could add a file while the folder is being emptied.
         let moved = self.0.with_extension("off");
         let _ = fs::remove_dir_all(&moved);
@@ -154,16 +154,16 @@ impl BackgroundFolder {
             renamed => renamed?,
         }
         let started = Instant::now();
-        while claims.iter().any(is_locked) && started.elapsed() < TIME_TO_STOP {
+        while locks.iter().any(is_locked) && started.elapsed() < TIME_TO_STOP {
             std::thread::sleep(POLL / 5);
         }
         fs::remove_dir_all(moved)
     }
 
     /// Takes over from whoever reviews the branch now.
-    pub fn claim(&self, branch: &str, worktree: &str) -> io::Result<Claim> {
+    pub fn lock_branch(&self, branch: &str, worktree: &str) -> io::Result<BranchLock> {
         self.update(|branches| {
-            let (draft, path) = (self.0.join("claim.new"), self.claim_path(branch));
+            let (draft, path) = (self.0.join("claim.new"), self.lock_path(branch));
             let file = File::create(&draft)?;
             file.lock()?;
             fs::rename(draft, &path)?;
@@ -171,13 +171,13 @@ impl BackgroundFolder {
             state.worktree = worktree.to_owned();
             state.enter(Phase::Waiting);
             self.forget_old(branches);
-            Ok(Claim { file, path })
+            Ok(BranchLock { file, path })
         })?
     }
 
-    /// For the process that was handed a claim's file.
-    pub fn inherit_claim(&self, branch: &str, file: File) -> Claim {
-        Claim { file, path: self.claim_path(branch) }
+    /// For the process that was handed a lock's file.
+    pub fn inherit_lock(&self, branch: &str, file: File) -> BranchLock {
+        BranchLock { file, path: self.lock_path(branch) }
     }
 
     /// One review of a repository starts requests at a time, so that it knows what it may spend.
@@ -238,16 +238,16 @@ impl BackgroundFolder {
         for (_, branch) in by_age.into_iter().rev().skip(BRANCHES_KEPT) {
             if !self.has_process(&branch) {
                 branches.remove(&branch);
-                let _ = fs::remove_file(self.claim_path(&branch));
+                let _ = fs::remove_file(self.lock_path(&branch));
             }
         }
     }
 
     fn has_process(&self, branch: &str) -> bool {
-        File::open(self.claim_path(branch)).is_ok_and(|file| is_locked(&file))
+        File::open(self.lock_path(branch)).is_ok_and(|file| is_locked(&file))
     }
 
-    fn claim_path(&self, branch: &str) -> PathBuf {
+    fn lock_path(&self, branch: &str) -> PathBuf {
         self.0.join(digest([branch]) + ".claim")
     }
 }
@@ -273,15 +273,15 @@ mod tests {
     }
 
     #[test]
-    fn a_claim_is_replaced_only_by_one_on_the_same_branch() {
+    fn a_lock_is_replaced_only_by_one_on_the_same_branch() {
         let (_scratch, folder) = scratch();
-        let claims = ["a", "b", "a"].map(|branch| folder.claim(branch, "").unwrap());
-        let statuses = claims.each_ref().map(Claim::status);
-        assert!(statuses == [ClaimStatus::Replaced, ClaimStatus::Held, ClaimStatus::Held]);
-        let [replaced, _, _] = { claims };
+        let locks = ["a", "b", "a"].map(|branch| folder.lock_branch(branch, "").unwrap());
+        let statuses = locks.each_ref().map(BranchLock::status);
+        assert!(statuses == [LockStatus::Replaced, LockStatus::Held, LockStatus::Held]);
+        let [replaced, _, _] = { locks };
         folder.switch_off().unwrap();
-        assert!(replaced.status() == ClaimStatus::SwitchedOff);
-        assert!(folder.claim("a", "").is_err() && !folder.is_on());
+        assert!(replaced.status() == LockStatus::SwitchedOff);
+        assert!(folder.lock_branch("a", "").is_err() && !folder.is_on());
     }
 
     #[test]
@@ -291,7 +291,7 @@ mod tests {
         for (text, count) in [(stored, 1), (&stored[..30], 0), (&stored.replace('1', "2"), 0)] {
             fs::write(folder.0.join("state.json"), text).unwrap();
             assert_eq!(folder.branches().len(), count);
-            folder.claim("b", "").unwrap();
+            folder.lock_branch("b", "").unwrap();
             assert_eq!(folder.branches().len(), count + 1);
         }
     }

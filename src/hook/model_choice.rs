@@ -6,28 +6,29 @@ use std::path::Path;
 
 use super::program::BARE_PATH;
 use crate::config::{
-    Config, Edit, KEYS, Key, ProviderName, Settings, SettingsFile, VARIABLE_PREFIX, providers_own,
+    Config, KEYS, Key, ProviderName, SettingEdit, Settings, SettingsFile, VARIABLE_PREFIX,
+    providers_own,
 };
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::model::{Client, Info};
 
 /// A provider that can be offered, and the variables in which its own tools keep its key and address.
-struct Candidate {
+struct KnownProvider {
     provider: ProviderName,
     keys: &'static [&'static str],
     address: Option<&'static str>,
 }
 
 /// In the order in which `auto` tries them.
-const CANDIDATES: [Candidate; 7] = {
+const KNOWN_PROVIDERS: [KnownProvider; 7] = {
     use ProviderName::{Anthropic, Claude, Codex, Gemini, Ollama, Openai, OpenaiCompatible};
     const fn candidate(
         provider: ProviderName,
         keys: &'static [&'static str],
         address: Option<&'static str>,
-    ) -> Candidate {
-        Candidate { provider, keys, address }
+    ) -> KnownProvider {
+        KnownProvider { provider, keys, address }
     }
     [
         candidate(
@@ -49,7 +50,7 @@ const OPENROUTER_URL: &str = "https://openrouter.ai/api/v1";
 /// Settings that name a model, ready to be saved.
 #[derive(Clone)]
 pub struct ModelChoice {
-    pub edits: Vec<Edit>,
+    pub edits: Vec<SettingEdit>,
     /// The variable whose key would be saved.
     pub key_variable: Option<&'static str>,
 }
@@ -59,9 +60,9 @@ impl ModelChoice {
     pub fn of(values: &[(&str, &str)], env: &Environment) -> Result<Self> {
         let file = SettingsFile::of_user(env)?;
         let given = values.iter().filter(|(_, value)| !value.is_empty());
-        let edits = given.map(|(name, value)| Edit::set(name, &[value], &file, env));
+        let edits = given.map(|(name, value)| SettingEdit::set(name, &[value], &file, env));
         // What is saved must be what was checked, with no older key or address beside it.
-        let edits = [Ok(Edit::ForgetProvider)].into_iter().chain(edits);
+        let edits = [Ok(SettingEdit::ForgetProvider)].into_iter().chain(edits);
         Ok(Self { edits: edits.collect::<Result<_>>()?, key_variable: None })
     }
 
@@ -70,7 +71,7 @@ impl ModelChoice {
         if key.is_empty() {
             return Err(Error::new("missing_key", "no key was given"));
         }
-        let candidate = CANDIDATES.iter().find(|it| it.provider == provider);
+        let candidate = KNOWN_PROVIDERS.iter().find(|it| it.provider == provider);
         let address = candidate.and_then(|it| env.var(it.address?)).unwrap_or_default();
         Self::of(
             &[("provider", &provider.to_string()), ("api_key", key), ("base_url", address)],
@@ -79,15 +80,18 @@ impl ModelChoice {
     }
 
     pub fn has_key(&self) -> bool {
-        self.edits.iter().any(Edit::writes_credential)
+        self.edits.iter().any(SettingEdit::writes_credential)
     }
 
     /// Connects with nothing but what would be saved, and `local_only` as it is in `now`.
     pub fn connect(&self, now: &Settings, env: &Environment) -> Result<Client> {
-        let settings = Settings { local_only: now.local_only, ..Edit::preview(&self.edits, env) };
+        let settings =
+            Settings { local_only: now.local_only, ..SettingEdit::preview(&self.edits, env) };
         let is_vendors = |name: &str| {
             name.starts_with("AZURE_OPENAI_")
-                || CANDIDATES.iter().any(|it| it.keys.contains(&name) || it.address == Some(name))
+                || KNOWN_PROVIDERS
+                    .iter()
+                    .any(|it| it.keys.contains(&name) || it.address == Some(name))
         };
         Client::connect(&settings, &env.without(is_vendors))?
             .ok_or_else(|| Error::new("no_model", "that names no model"))
@@ -148,7 +152,7 @@ pub fn available(
 ) -> Vec<(ModelChoice, Info)> {
     let mut found = Vec::new();
     found.extend(current.and_then(|info| saveable(info, config, env)));
-    for Candidate { provider, .. } in CANDIDATES {
+    for KnownProvider { provider, .. } in KNOWN_PROVIDERS {
         let mut bare = Config::default();
         (bare.settings.provider, bare.settings.local_only) = (provider, config.settings.local_only);
         if let Ok(Some(client)) = Client::connect(&bare.settings, env)
@@ -183,7 +187,7 @@ fn saveable(info: &Info, config: &Config, env: &Environment) -> Option<(ModelCho
         "api_key" | "api_key_command" | "headers" if is_key_unused => false,
         name => config.is_from_user(name),
     };
-    edits.extend(model_keys().filter(is_copied).filter_map(|key| Edit::copy(key, config)));
+    edits.extend(model_keys().filter(is_copied).filter_map(|key| SettingEdit::copy(key, config)));
     let choice = ModelChoice { edits, key_variable };
     let reached = choice.connect(settings, env).ok()?.info().clone();
     (reached.host == info.host).then_some((choice, reached))
@@ -195,11 +199,11 @@ fn model_keys() -> impl Iterator<Item = &'static Key> {
     KEYS.iter().filter(move |key| providers_own().chain(others).any(|name| name == key.name))
 }
 
-fn candidate_for(info: &Info) -> Option<&'static Candidate> {
-    CANDIDATES.iter().find(|it| it.provider.to_string() == info.provider)
+fn candidate_for(info: &Info) -> Option<&'static KnownProvider> {
+    KNOWN_PROVIDERS.iter().find(|it| it.provider.to_string() == info.provider)
 }
 
-impl Candidate {
+impl KnownProvider {
     /// The vendor's variable that the key comes from.
     fn key_variable(&self, settings: &Settings, env: &Environment) -> Option<&'static str> {
         let has_own_key = settings.api_key.is_some() || settings.api_key_command.is_some();

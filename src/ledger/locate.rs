@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::change::{Change, FileChange, Line, LineKind, Side, Snapshot};
 use crate::finding::Finding;
-use crate::finding::quote::{self, Match, squeeze};
+use crate::finding::quote::{self, QuoteMatch, squeeze};
 
 /// The finding at its present place, wherever in a changed file that is.
 pub fn relocate(finding: &Finding, change: &Change) -> Option<Finding> {
@@ -55,7 +55,7 @@ fn in_file(finding: &Finding, file: &FileChange) -> Option<Finding> {
         (Side::New, Some(text)) => quote::in_text(text, &finding.quote),
         _ => quote::in_hunks(file, &finding.quote),
     };
-    let place = |found: &Match| {
+    let place = |found: &QuoteMatch| {
         let mut moved = finding.clone();
         moved.anchor(file, found.side, found.lines);
         if moved.quote != finding.quote {

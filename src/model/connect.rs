@@ -1,7 +1,7 @@
 //! Turns the settings into a client: which provider, and whether it may be used.
 
 use super::Client;
-use super::keys::{self, Key};
+use super::keys::{self, ApiKey};
 use super::provider::Connection;
 use super::providers::{
     anthropic, claude, clouds, codex, command, compatible, gemini, gemini_program, ollama, openai,
@@ -77,7 +77,7 @@ fn automatic(settings: &Settings, env: &Environment) -> Result<Option<Connection
 }
 
 fn by_vendor_key(settings: &Settings, env: &Environment) -> Result<Option<Connection>> {
-    let has = |variables| Key::in_environment(env, variables).is_some();
+    let has = |variables| ApiKey::in_environment(env, variables).is_some();
     // Nothing says whose key `api_key` or `api_key_command` gives, so no vendor gets it by a guess.
     let settings = &Settings { api_key: None, api_key_command: None, ..settings.clone() };
     let connection = if has(keys::ANTHROPIC) {

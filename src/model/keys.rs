@@ -38,7 +38,7 @@ pub fn all_variables() -> impl Iterator<Item = &'static str> {
 }
 
 #[derive(Clone)]
-pub struct Key {
+pub struct ApiKey {
     value: KeyValue,
     /// The variable or setting that it came from.
     pub source: &'static str,
@@ -50,7 +50,7 @@ enum KeyValue {
     Command(Arc<KeyCommand>),
 }
 
-impl Key {
+impl ApiKey {
     /// `api_key`, else `api_key_command`, else the first of the vendor's variables that is set.
     pub fn find(
         settings: &Settings,

@@ -44,7 +44,7 @@ pub struct Question<'a> {
 }
 
 #[derive(Deserialize)]
-struct SummaryAnswer {
+struct WrittenAnswer {
     summary: String,
 }
 
@@ -81,7 +81,7 @@ impl<'a> Question<'a> {
             importance: u8::MAX,
             deadline: Instant::now() + self.timeout,
         };
-        let reply = self.client.ask::<SummaryAnswer>(request).await?.value;
+        let reply = self.client.ask::<WrittenAnswer>(request).await?.value;
         let text = mask_text(reply.summary.trim()).into_owned();
         Ok(Some(text).filter(|text| !text.is_empty()).inspect(|it| self.cache.put(&self.key(), it)))
     }

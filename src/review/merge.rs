@@ -19,8 +19,8 @@ const PAIR_BONUS: u8 = 10;
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
     pub finding: Finding,
-    /// The separate requests that raised it. Briefs that shared a request are one voice.
-    pub voices: BTreeSet<String>,
+    /// The separate conversations that raised it, by reviewer. Shared ones count as one.
+    pub conversations: BTreeSet<String>,
     /// The worst that a reviewer called it in this run.
     pub claimed: Option<Severity>,
     /// What its validator is shown from the start.
@@ -60,7 +60,7 @@ pub fn candidates(
             claim.confidence >= MIN_CLAIM_CONFIDENCE || finding.severity == Severity::Critical;
         let list = if is_believed { &mut believed } else { &mut doubted };
         list.push(Candidate {
-            voices: [if *was_alone { reviewer.clone() } else { String::new() }].into(),
+            conversations: [if *was_alone { reviewer.clone() } else { String::new() }].into(),
             claimed: Some(finding.severity),
             evidence: claim.evidence.clone(),
             finding: Finding { found_by: vec![reviewer.clone()], ..finding },
@@ -114,7 +114,7 @@ fn merge(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
         match merged.iter_mut().find(|kept| same_problem(&kept.finding, &candidate.finding)) {
             Some(kept) => {
                 kept.finding.absorb(&candidate.finding);
-                kept.voices.extend(candidate.voices);
+                kept.conversations.extend(candidate.conversations);
                 kept.claimed = kept.claimed.max(candidate.claimed);
                 kept.keep_if_different(candidate.finding);
             }
@@ -136,15 +136,16 @@ fn merge(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
             None => faults.push(candidate),
         }
     }
-    for Candidate { finding, voices, .. } in &mut faults {
-        finding.confidence = (finding.confidence + bonus(voices)).min(100);
+    for Candidate { finding, conversations, .. } in &mut faults {
+        finding.confidence = (finding.confidence + bonus(conversations)).min(100);
     }
     faults
 }
 
-fn bonus(voices: &BTreeSet<String>) -> u8 {
-    let others = voices.len().saturating_sub(1).min(4) as u8;
-    let has_pair = TELLING_PAIRS.iter().any(|pair| pair.iter().all(|&name| voices.contains(name)));
+fn bonus(conversations: &BTreeSet<String>) -> u8 {
+    let others = conversations.len().saturating_sub(1).min(4) as u8;
+    let has_pair =
+        TELLING_PAIRS.iter().any(|pair| pair.iter().all(|&name| conversations.contains(name)));
     others * AGREEMENT_BONUS + u8::from(has_pair) * PAIR_BONUS
 }
 
@@ -164,7 +165,7 @@ mod tests {
             found_by: vec![reviewer.to_owned()],
             ..Finding::default()
         };
-        Candidate { finding, voices: [reviewer.to_owned()].into(), ..Candidate::default() }
+        Candidate { finding, conversations: [reviewer.to_owned()].into(), ..Candidate::default() }
     }
 
     #[test]

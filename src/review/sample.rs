@@ -9,7 +9,7 @@ use crate::config::Settings;
 use crate::context::conventions::Conventions;
 use crate::ledger::{Dismissal, Earlier, Ledger, ReviewedCode, ReviewedLines};
 use crate::privacy::{Excluded, MaskedChange};
-use crate::triage::{self, Depth, Mode, PromptBudget, ReviewPlan};
+use crate::triage::{self, Mode, PromptBudget, ReviewPlan, RosterRequest};
 
 /// Line 3 of `src/stats.py`.
 pub const BUG: &str = "return total / (len(items) - 1)";
@@ -48,12 +48,12 @@ impl Sample {
             work_plan: None,
             focus: None,
         };
-        let (files, depth) = (
+        let (files, request) = (
             triage::sort(change, &Excluded::default()),
-            Depth { mode: self.mode, ..Depth::default() },
+            RosterRequest { mode: self.mode, ..RosterRequest::default() },
         );
         let plan =
-            &ReviewPlan::new(files, depth, &guidance.library, |_| PromptBudget::new(100_000, 0))
+            &ReviewPlan::new(files, request, &guidance.library, |_| PromptBudget::new(100_000, 0))
                 .unwrap()
                 .with_parts();
         let code = ReviewedCode {

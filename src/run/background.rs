@@ -15,7 +15,8 @@ use crate::error::{Error, Result};
 use crate::finding::{Finding, Severity};
 use crate::hook::Push;
 use crate::hook::background::{
-    BackgroundFolder, BranchState, Claim, ClaimStatus, FoundCritical, LastResult, POLL, Phase, now,
+    BackgroundFolder, BranchLock, BranchState, FoundCritical, LastResult, LockStatus, POLL, Phase,
+    now,
 };
 use crate::model::{Usage, stop_programs};
 use crate::report::count;
@@ -49,7 +50,7 @@ pub fn start(env: &Environment, ends_rebase: bool) -> Result<Vec<(String, FoundC
     let worktree = repository.git_dir().to_string_lossy();
     let started = || {
         let mut news = take_news(&folder, &branch, &worktree)?;
-        spawn(&branch, folder.claim(&branch, &worktree)?)?;
+        spawn(&branch, folder.lock_branch(&branch, &worktree)?)?;
         drop_dismissed(&mut news, env);
         io::Result::Ok(news)
     };
@@ -95,13 +96,13 @@ fn drop_dismissed(news: &mut Vec<(String, FoundCritical)>, env: &Environment) {
     }
 }
 
-/// The claim's file becomes the process's standard input, so it is never unlocked in between.
-fn spawn(branch: &str, claim: Claim) -> io::Result<()> {
+/// The lock's file becomes the process's standard input, so it is never unlocked in between.
+fn spawn(branch: &str, lock: BranchLock) -> io::Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["hook", "review-ahead", "--", branch]);
     // Git may have made this index for the one commit.
     command.env_remove("GIT_INDEX_FILE");
-    let child = command.stdin(claim.file).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let child = command.stdin(lock.file).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     // It writes a byte when it has left the terminal, which a hook manager may close straight away.
     child.stdout.map_or(Ok(0), |mut output| output.read(&mut [0])).map(drop)
 }
@@ -118,8 +119,8 @@ pub fn review_ahead(branch: &str, env: &Environment, detached: impl FnOnce()) ->
     let input = io::stdin().as_fd().try_clone_to_owned().map_err(|cause| {
         Error::new("background", format!("cannot read standard input: {cause}"))
     })?;
-    let claim = folder.inherit_claim(branch, input.into());
-    let worker = Worker { branch, env, repository, folder, claim };
+    let lock = folder.inherit_lock(branch, input.into());
+    let worker = Worker { branch, env, repository, folder, lock };
     let result = worker.run().unwrap_or_else(|error| {
         let failures = vec![with_hint(&error)];
         LastResult { summary: "not reviewed".into(), failures, ..LastResult::default() }
@@ -142,7 +143,7 @@ struct Worker<'a> {
     env: &'a Environment,
     repository: Repository,
     folder: BackgroundFolder,
-    claim: Claim,
+    lock: BranchLock,
 }
 
 impl Worker<'_> {
@@ -165,7 +166,7 @@ impl Worker<'_> {
         let allowance = meter.left_today();
         let outcome = std::thread::scope(|scope| {
             let (_running, ended) = mpsc::channel::<()>();
-            scope.spawn(move || self.watch_claim(turn, &ended));
+            scope.spawn(move || self.watch_lock(turn, &ended));
             pending.review(self.env, Some(allowance), &meter)
         });
         meter.finish(&outcome);
@@ -177,7 +178,7 @@ impl Worker<'_> {
         let quiet_at = Instant::now() + Duration::from_secs_f64(delay_seconds);
         let mut last_seen_without_rebase = quiet_at;
         loop {
-            if self.claim.status() != ClaimStatus::Held {
+            if self.lock.status() != LockStatus::Held {
                 return Err(Error::new("background", "a newer commit took over"));
             }
             if Instant::now() >= quiet_at {
@@ -195,13 +196,13 @@ impl Worker<'_> {
     }
 
     /// A newer review gets the turn at once, while this one's last requests are answered and cached.
-    fn watch_claim(&self, turn: File, ended: &mpsc::Receiver<()>) {
+    fn watch_lock(&self, turn: File, ended: &mpsc::Receiver<()>) {
         let mut turn = Some(turn);
         while ended.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Timeout) {
-            match self.claim.status() {
-                ClaimStatus::Held => {}
-                ClaimStatus::Replaced => drop(turn.take()),
-                ClaimStatus::SwitchedOff => {
+            match self.lock.status() {
+                LockStatus::Held => {}
+                LockStatus::Replaced => drop(turn.take()),
+                LockStatus::SwitchedOff => {
                     stop_programs();
                     std::process::exit(0);
                 }
@@ -263,7 +264,7 @@ impl Worker<'_> {
     fn record(&self, change: impl FnOnce(&mut BranchState)) {
         // Nobody is there to tell of a failure, and a push does not depend on this state.
         let _ = self.folder.update(|branches| {
-            if self.claim.status() == ClaimStatus::Held {
+            if self.lock.status() == LockStatus::Held {
                 change(branches.entry(self.branch.to_owned()).or_default());
             }
         });
@@ -335,7 +336,7 @@ impl Progress for Meter<'_> {
     /// The log is read again, as the review that this one replaced may have added to it since.
     fn wants_more_requests(&self) -> bool {
         let spent = self.log.today().background;
-        self.worker.claim.status() == ClaimStatus::Held
+        self.worker.lock.status() == LockStatus::Held
             && !self.cannot_log.load(Ordering::Relaxed)
             && spent.cost_usd <= self.limit.cost_usd
             && spent.unpriced_requests <= self.limit.requests

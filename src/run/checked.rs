@@ -34,7 +34,7 @@ pub struct CheckedChange {
 
 /// What is known of a change from outside it.
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct KnownFindings {
     /// What the built-in checks found in its single commits, if those were searched.
     pub in_commits: Option<Vec<Finding>>,
     /// On its pull request.
@@ -47,7 +47,7 @@ impl CheckedChange {
         workspace: &Workspace,
         change: Change,
         policy_source: PolicySource,
-        known: Findings,
+        known: KnownFindings,
     ) -> Self {
         let store = workspace.store();
         let mut built_in =

@@ -16,7 +16,7 @@ use crate::privacy::{MaskedChange, mask_text};
 use crate::report::RerunArguments;
 use crate::review::{self, Gap, Guidance, Patience};
 use crate::store::Store;
-use crate::triage::{Depth, Mode, PromptBudget, ReviewPlan, TriagedFiles};
+use crate::triage::{Mode, PromptBudget, ReviewPlan, RosterRequest, TriagedFiles};
 
 const TIMEOUT_SECONDS: u64 = 600;
 const QUICK_TIMEOUT_SECONDS: u64 = 60;
@@ -192,7 +192,7 @@ impl<'a> Engine<'a> {
         let settings = self.workspace.settings();
         let is_standard = options.mode == Mode::Standard;
         let paths = files.kept.iter().map(|file| &file.path);
-        let depth = Depth {
+        let request = RosterRequest {
             mode: options.mode,
             named: if options.reviewers.is_empty() && is_standard {
                 &settings.reviewers
@@ -208,7 +208,7 @@ impl<'a> Engine<'a> {
         });
         let shares_briefs =
             settings.combine.unwrap_or(is_standard || info.is_some_and(|info| info.combine));
-        ReviewPlan::new(files, depth, &guidance.library, |roster| {
+        ReviewPlan::new(files, request, &guidance.library, |roster| {
             PromptBudget::new(tokens, review::instruction_bytes(roster, shares_briefs))
         })
     }

@@ -22,7 +22,7 @@ pub use checked::CheckedChange;
 pub use engine::{Engine, ReviewOptions, block_on};
 pub use intent::PlanChoice;
 pub use pull_request::PullRequest;
-pub use push::{Allowance, Depth, PendingPush, PushOutcome, RefOutcome};
+pub use push::{Allowance, PendingPush, PushOutcome, RefCoverage, RefOutcome};
 pub use remember::report_of;
 pub use select::{ChangeSource, Selected, select};
 use workspace::PolicySource;

@@ -14,7 +14,7 @@ use crate::store::Dismissal;
 pub struct PullRequest {
     address: Address,
     forge: Box<dyn Forge>,
-    details: forge::PullRequest,
+    details: forge::PullRequestDetails,
     discussion: Discussion,
 }
 
@@ -88,7 +88,11 @@ impl PullRequest {
 }
 
 /// Commits are checked by their ids, so it does not matter which source supplies them.
-fn fetch(repository: &Repository, address: &Address, details: &forge::PullRequest) -> Result<()> {
+fn fetch(
+    repository: &Repository,
+    address: &Address,
+    details: &forge::PullRequestDetails,
+) -> Result<()> {
     let is_id =
         |id: &str| matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
     if !is_id(&details.head) || !is_id(&details.base) {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::checked::Findings;
+use super::checked::KnownFindings;
 use super::intent::read_input;
 use super::{CheckedChange, PolicySource, PullRequest, Workspace, leaks};
 use crate::change::{Change, ScopeKind, decode};
@@ -86,8 +86,12 @@ pub fn select(
     }
     change.notices.splice(..0, workspace.config.notices.iter().cloned());
     let dismissed = pull_request.iter().flat_map(PullRequest::dismissals).collect();
-    let checked =
-        CheckedChange::new(&workspace, change, policy_source, Findings { in_commits, dismissed });
+    let checked = CheckedChange::new(
+        &workspace,
+        change,
+        policy_source,
+        KnownFindings { in_commits, dismissed },
+    );
     match checked.problem.clone() {
         Some(problem) => Err(problem),
         None => Ok(Selected { workspace, checked, pull_request }),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::change::{MemorySnapshot, Snapshot};
-use crate::config::{Config, Flag, REPOSITORY_FILE, Settings, Sources};
+use crate::config::{Config, Flag, REPOSITORY_FILE, Settings, SettingsSources};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::source::Repository;
@@ -98,7 +98,7 @@ fn load(
     flags: &[Flag],
 ) -> (Config, Option<Error>) {
     let git = repository.map_or_else(|| Repository::global_settings(env), |it| Ok(it.settings()));
-    let (config, error) = Config::salvage(&Sources {
+    let (config, error) = Config::salvage(&SettingsSources {
         env,
         repository_file: team_file(policy, REPOSITORY_FILE).as_deref(),
         checkout_file: repository

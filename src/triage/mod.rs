@@ -16,7 +16,7 @@ pub use budget::PromptBudget;
 pub use files::{TriagedFiles, sort};
 pub use filter::SkipReason;
 pub use part::Part;
-pub use roster::{Depth, GENERALIST, Mode};
+pub use roster::{GENERALIST, Mode, RosterRequest};
 pub use tier::is_sensitive;
 
 use crate::briefs::{Library, Material, Reviewer, Tier};
@@ -49,25 +49,25 @@ impl ReviewPlan {
     /// `budget_for` says how much fits in a request beside the briefs of these reviewers.
     pub fn new(
         files: TriagedFiles,
-        depth: Depth,
+        request: RosterRequest,
         library: &Library,
         budget_for: impl FnOnce(&[Reviewer]) -> PromptBudget,
     ) -> Result<Self> {
-        let tier = if depth.mode == Mode::Thorough { Tier::Full } else { tier::of(&files) };
+        let tier = if request.mode == Mode::Thorough { Tier::Full } else { tier::of(&files) };
         let is_inert = |file: &FileChange| FileClass::of(&file.path).is_inert();
         let data_only = !files.kept.is_empty() && files.kept.iter().all(is_inert);
-        let (roster, reserve) = roster::choose(library, &depth, tier, data_only)?;
+        let (roster, reserve) = roster::choose(library, &request, tier, data_only)?;
         let mut plan = Self {
             budget: budget_for(&roster),
             files,
             parts: Vec::new(),
             digest: String::new(),
-            mode: depth.mode,
+            mode: request.mode,
             tier,
             data_only,
             roster,
             reserve,
-            ruled: depth.ruled,
+            ruled: request.ruled,
         };
         for file in std::mem::take(&mut plan.files.kept) {
             if plan.roster.iter().any(|reviewer| plan.gives(reviewer, &file)) {

@@ -44,7 +44,7 @@ pub struct Part {
 }
 
 /// A part, and for each name that it defines a digest of those lines.
-struct Draft {
+struct PartWithDefinitions {
     part: Part,
     defines: Vec<(String, String)>,
 }
@@ -73,14 +73,15 @@ impl Part {
 /// The parts of every file, in order. None is much larger than `max_bytes`, unless it is one line.
 pub fn split(files: &[FileChange], max_bytes: usize) -> Vec<Part> {
     let of_file = |(index, file)| split_file(index, file, max_bytes);
-    let drafts: Vec<Draft> = files.par_iter().enumerate().flat_map_iter(of_file).collect();
+    let drafts: Vec<PartWithDefinitions> =
+        files.par_iter().enumerate().flat_map_iter(of_file).collect();
     let mut definitions: HashMap<&str, Vec<(usize, &str)>> = HashMap::new();
     for (at, draft) in drafts.iter().enumerate() {
         for (name, lines) in &draft.defines {
             definitions.entry(name).or_default().push((at, lines));
         }
     }
-    let finish = |(own, Draft { part, .. }): (usize, &Draft)| {
+    let finish = |(own, PartWithDefinitions { part, .. }): (usize, &PartWithDefinitions)| {
         let file = &files[part.file];
         let mut used = vec![part.digest.as_str()];
         for all in part.words(file).iter().filter_map(|word| definitions.get(word)) {
@@ -102,14 +103,14 @@ pub fn split(files: &[FileChange], max_bytes: usize) -> Vec<Part> {
     drafts.par_iter().enumerate().map(finish).collect()
 }
 
-fn split_file(index: usize, file: &FileChange, max_bytes: usize) -> Vec<Draft> {
+fn split_file(index: usize, file: &FileChange, max_bytes: usize) -> Vec<PartWithDefinitions> {
     let layout = Layout::of(file);
     let mut drafts = Vec::new();
     if file.hunks.is_empty() || has_notable_header(file) {
         let header = file.header();
         let bytes = file.path.len() + header.iter().map(String::len).sum::<usize>();
         let part = Part { file: index, bytes, digest: digest(header), ..Part::default() };
-        drafts.push(Draft { part, defines: Vec::new() });
+        drafts.push(PartWithDefinitions { part, defines: Vec::new() });
     }
     let mut repeats: HashMap<String, usize> = HashMap::new();
     for (hunk_index, hunk) in file.hunks.iter().enumerate() {
@@ -130,7 +131,7 @@ fn split_file(index: usize, file: &FileChange, max_bytes: usize) -> Vec<Draft> {
                 lines: range,
                 digest: digest([own, repeat.to_string()]),
             };
-            drafts.push(Draft { part, defines: layout.defined_by(lines) });
+            drafts.push(PartWithDefinitions { part, defines: layout.defined_by(lines) });
         }
     }
     drafts

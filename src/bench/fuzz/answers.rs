@@ -60,7 +60,7 @@ fn check_quote(file: &FileChange, quote: &str) {
 fn check_added_lines(file: &FileChange, new: &str) {
     for line in file.lines_of(LineKind::Added).filter(|line| !line.text.trim().is_empty()).take(4) {
         for found in [quote::in_hunks(file, &line.text), quote::in_text(new, &line.text)] {
-            let is_here = |found: &quote::Match| {
+            let is_here = |found: &quote::QuoteMatch| {
                 found.side == Side::New && found.whole && found.lines.contains(line.new)
             };
             assert!(found.iter().any(is_here), "an added line is found at its number");

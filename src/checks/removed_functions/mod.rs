@@ -35,8 +35,8 @@ pub fn find(change: &Change) -> Vec<Finding> {
         let changed = change.files.iter().find(|file| file.path == path);
         let file =
             FileAfterChange::new(SourceFile::new(path, text.into()), changed, &names, &modules);
-        let judge = |&index: &usize| (index, path.to_owned(), file.evidence(&removed[index]));
-        suspects.iter().map(judge).collect::<Vec<_>>()
+        let evidence_of = |&index: &usize| (index, path.to_owned(), file.evidence(&removed[index]));
+        suspects.iter().map(evidence_of).collect::<Vec<_>>()
     };
     let evidence: Vec<_> =
         mentioning(change, &removed).into_par_iter().flat_map_iter(in_file).collect();

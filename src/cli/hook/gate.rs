@@ -13,7 +13,7 @@ use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::hook::Push;
 use crate::report::CurrentFolder;
-use crate::run::{Depth, PendingPush, PushOutcome, Workspace};
+use crate::run::{PendingPush, PushOutcome, RefCoverage, Workspace};
 use crate::source::Repository;
 use crate::store::Store;
 use crate::store::log::{Activity, Log};
@@ -55,7 +55,7 @@ fn activity(outcome: &PushOutcome, waited: Duration) -> Activity {
     Activity {
         blocked: outcome.blocks().into(),
         incomplete: (!outcome.is_complete()).into(),
-        skipped: outcome.refs.iter().any(|one| one.depth == Depth::SkippedBranch).into(),
+        skipped: outcome.refs.iter().any(|one| one.coverage == RefCoverage::SkippedBranch).into(),
         ..Activity::spending(usage, reports.flat_map(|report| &report.outcome.fixed))
             .of_push(waited)
     }

@@ -12,7 +12,7 @@ use crate::cli::ui::Ui;
 use crate::finding::{Decision, Finding, Severity};
 use crate::report::{self, CurrentFolder, Report, Style, count, inert, short};
 use crate::review::Gap;
-use crate::run::{Depth, PushOutcome, RefOutcome};
+use crate::run::{PushOutcome, RefCoverage, RefOutcome};
 use crate::source::Repository;
 
 /// Findings are shown in full for as long as they fit in this many lines. The first always is.
@@ -97,7 +97,8 @@ impl VerdictScreen<'_> {
         let mut seen = BTreeSet::new();
         let of_reports = reviewed(self.outcome).flat_map(|(one, report)| {
             // A whole history adds every file, its settings among them.
-            let is_noise = |code: &str| one.depth == Depth::WholeHistory && code == "judge_edited";
+            let is_noise =
+                |code: &str| one.coverage == RefCoverage::WholeHistory && code == "judge_edited";
             report.outcome.notices.iter().filter(move |notice| !is_noise(&notice.code))
         });
         for notice in self.outcome.notices.iter().chain(of_reports) {
@@ -167,20 +168,20 @@ impl VerdictScreen<'_> {
             format!("incomplete, {}", count(report.outcome.findings.len(), "finding"))
         };
         self.line(&format!("Review of {label}: {verdict}"), Paint::new().bold());
-        let remark = match one.depth {
-            Depth::SkippedBranch => {
+        let remark = match one.coverage {
+            RefCoverage::SkippedBranch => {
                 "The branch is in `hook.skip_branches`, so only the built-in checks ran."
             }
-            Depth::WholeHistory => {
+            RefCoverage::WholeHistory => {
                 "The remote has none of this history to compare with, so only the built-in checks ran."
             }
-            Depth::CredentialsOnly => {
+            RefCoverage::CredentialsOnly => {
                 "It has no new code to review, so it was only searched for credentials."
             }
-            Depth::Models if report.model.is_none() && is_finished => {
+            RefCoverage::Models if report.model.is_none() && is_finished => {
                 "`git review doctor` tells how to get a model."
             }
-            Depth::Models => return,
+            RefCoverage::Models => return,
         };
         self.line(remark, Paint::new());
     }
@@ -215,7 +216,7 @@ impl VerdictScreen<'_> {
     }
 
     fn is_finished(&self, one: &RefOutcome, report: &Report) -> bool {
-        let stands_in = one.depth == Depth::Models && report.model.is_none();
+        let stands_in = one.coverage == RefCoverage::Models && report.model.is_none();
         report.is_complete() && (self.outcome.failures.is_empty() || !stands_in)
     }
 

@@ -10,13 +10,13 @@ use crate::context::markdown::front_matter;
 use crate::context::plan::Document;
 use crate::privacy::mask_text;
 
-pub struct Note {
+pub struct EpicNote {
     pub document: Document,
     /// The properties, or why they cannot be read.
     properties: Result<Map<String, Value>, String>,
 }
 
-impl Note {
+impl EpicNote {
     /// `path` is from `folder`, with `/`. No snapshot has masked a note, so that is done here.
     pub fn read(folder: &Path, path: &str) -> Self {
         let text = std::fs::read(folder.join(path))

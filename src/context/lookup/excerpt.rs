@@ -8,14 +8,14 @@ const MAX_BODY_LINES: usize = 90;
 const MAX_COMMENT_LINES: usize = 8;
 const LINES_AROUND_USE: usize = 2;
 
-pub struct Excerpt {
+pub struct MatchExcerpt {
     /// Numbered, and without the blank ones.
     pub lines: Vec<(usize, String)>,
     /// The last line of a definition that is too long to show whole.
     pub goes_on_to: Option<usize>,
 }
 
-impl Excerpt {
+impl MatchExcerpt {
     pub fn of_line(lines: &[&str], number: usize) -> Self {
         Self::new(lines, number..=number)
     }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::LookupReply;
-use super::excerpt::Excerpt;
+use super::excerpt::MatchExcerpt;
 use crate::change::{FileClass, Snapshot};
 use crate::context::listing::{MAX_LINE_BYTES, push_line};
 use crate::context::seen::Seen;
@@ -46,7 +46,7 @@ struct SearchMatch {
     rank: Rank,
     path: String,
     number: usize,
-    excerpt: Excerpt,
+    excerpt: MatchExcerpt,
 }
 
 /// Lower is better.
@@ -194,9 +194,9 @@ impl<'a> Searcher<'a> {
         ranked.sort();
         let found = |(place, &(rank, index)): (usize, &(Rank, usize))| {
             let excerpt = match rank.shape.0 {
-                _ if place >= WITH_SURROUNDINGS => Excerpt::of_line(lines, index + 1),
-                MentionShape::Defines => Excerpt::of_definition(lines, index + 1),
-                _ => Excerpt::of_use(lines, index + 1),
+                _ if place >= WITH_SURROUNDINGS => MatchExcerpt::of_line(lines, index + 1),
+                MentionShape::Defines => MatchExcerpt::of_definition(lines, index + 1),
+                _ => MatchExcerpt::of_use(lines, index + 1),
             };
             SearchMatch { rank, path: path.to_owned(), number: index + 1, excerpt }
         };

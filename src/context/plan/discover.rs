@@ -35,14 +35,14 @@ pub fn find(slug: &str, files: &dyn Snapshot) -> Result<WorkPlan> {
 }
 
 /// The plan, and the Markdown files among which its design may be.
-fn locate(slug: &str, files: &dyn Snapshot) -> Result<(Name, Vec<Name>)> {
+fn locate(slug: &str, files: &dyn Snapshot) -> Result<(PlanFileName, Vec<PlanFileName>)> {
     let in_folder = |folder: &str| -> Vec<String> {
         files.names_in(folder).iter().map(|name| join(folder, name)).collect()
     };
     let mut paths: BTreeSet<String> =
         FOLDERS.into_iter().chain([folder_of(slug)]).flat_map(in_folder).collect();
-    let names = |paths: &BTreeSet<String>| -> Vec<Name> {
-        paths.iter().filter_map(|path| Name::of(path)).collect()
+    let names = |paths: &BTreeSet<String>| -> Vec<PlanFileName> {
+        paths.iter().filter_map(|path| PlanFileName::of(path)).collect()
     };
     if !names(&paths).iter().any(|name| name.role.is_none() && name.matches(slug)) {
         // Listing every file is slow, so subfolders are only a second resort. Plans are often
@@ -58,11 +58,11 @@ fn locate(slug: &str, files: &dyn Snapshot) -> Result<(Name, Vec<Name>)> {
     Ok((choose(slug, &nearby)?.clone(), nearby))
 }
 
-fn choose<'a>(slug: &str, names: &'a [Name]) -> Result<&'a Name> {
+fn choose<'a>(slug: &str, names: &'a [PlanFileName]) -> Result<&'a PlanFileName> {
     let matching = || names.iter().filter(|name| !slug.is_empty() && name.matches(slug));
-    let rank = |name: &'a Name| (name.path == slug, name.role.is_none(), name.date);
+    let rank = |name: &'a PlanFileName| (name.path == slug, name.role.is_none(), name.date);
     let best = matching().map(rank).max();
-    let newest: Vec<&Name> = matching().filter(|name| Some(rank(name)) == best).collect();
+    let newest: Vec<&PlanFileName> = matching().filter(|name| Some(rank(name)) == best).collect();
     match newest[..] {
         [only] => Ok(only),
         [] => Err(Error::new(
@@ -85,12 +85,12 @@ fn choose<'a>(slug: &str, names: &'a [Name]) -> Result<&'a Name> {
 }
 
 /// The design and the spec on the plan's topic: those of its own date, else the newest.
-fn companions<'a>(plan: &Name, names: &'a [Name]) -> Vec<&'a Name> {
+fn companions<'a>(plan: &PlanFileName, names: &'a [PlanFileName]) -> Vec<&'a PlanFileName> {
     let best = |word: &&str| {
-        let on_topic = |name: &&Name| {
+        let on_topic = |name: &&PlanFileName| {
             name.role == Some(*word) && name.topic == plan.topic && name.path != plan.path
         };
-        let beside = |name: &Name| folder_of(&name.path) == folder_of(&plan.path);
+        let beside = |name: &PlanFileName| folder_of(&name.path) == folder_of(&plan.path);
         names
             .iter()
             .filter(on_topic)
@@ -99,7 +99,7 @@ fn companions<'a>(plan: &Name, names: &'a [Name]) -> Vec<&'a Name> {
     COMPANION_WORDS.iter().filter_map(best).collect()
 }
 
-fn read(name: &Name, files: &dyn Snapshot) -> Result<Document> {
+fn read(name: &PlanFileName, files: &dyn Snapshot) -> Result<Document> {
     let text = files.text(&name.path).filter(|text| name.role.is_some() || !text.trim().is_empty());
     text.map(|text| Document::new(name.path.clone(), &text)).ok_or_else(|| {
         Error::new("plan_unreadable", format!("{} is empty or cannot be read as text", name.path))
@@ -109,7 +109,7 @@ fn read(name: &Name, files: &dyn Snapshot) -> Result<Document> {
 
 /// A Markdown file's name, taken apart: `2026-03-24-export-design.md`.
 #[derive(Clone)]
-struct Name {
+struct PlanFileName {
     path: String,
     /// As `YYYYMMDD`.
     date: Option<u32>,
@@ -118,7 +118,7 @@ struct Name {
     role: Option<&'static str>,
 }
 
-impl Name {
+impl PlanFileName {
     fn of(path: &str) -> Option<Self> {
         let file = path.rsplit('/').next()?.to_lowercase();
         let mut words: Vec<&str> =

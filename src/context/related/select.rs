@@ -25,7 +25,7 @@ struct MergedPassage<'a> {
 }
 
 #[derive(Default)]
-struct Selection<'a> {
+struct TakenLines<'a> {
     lines: BTreeSet<(&'a str, usize)>,
     headings: BTreeSet<(&'a str, &'a str)>,
 }
@@ -38,9 +38,9 @@ pub fn within_budget(
 ) -> Vec<Snippet> {
     passages.sort_by(|a, b| b.value.total_cmp(&a.value));
     let merged = merged(&passages, shown, sources, budget);
-    let mut selection = Selection::default();
+    let mut selection = TakenLines::default();
     // Densities are positive, so their bits sort as they do.
-    let entry = |selection: &Selection, index: usize| {
+    let entry = |selection: &TakenLines, index: usize| {
         let density = merged[index].value / (selection.cost(&merged[index]) + SCRAP_BYTES) as f32;
         (density.to_bits(), Reverse(index))
     };
@@ -119,7 +119,7 @@ impl<'a> MergedPassage<'a> {
     }
 }
 
-impl<'a> Selection<'a> {
+impl<'a> TakenLines<'a> {
     /// About what the option would add to the rendered text.
     fn cost(&self, option: &MergedPassage) -> usize {
         let (path, why) = (option.path(), option.best.why.as_str());

@@ -14,7 +14,7 @@ use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::http;
-use crate::model::keys::Key;
+use crate::model::keys::ApiKey;
 use crate::model::provider::Call;
 use crate::model::status::Rejection;
 use crate::model::{Failure, FailureKind};
@@ -47,7 +47,7 @@ pub struct Endpoint {
     pub uses_tls: bool,
     /// Whether it is the address that the provider has by default, and so no gateway.
     pub is_vendors_own: bool,
-    key: Option<(KeyHeader, Key)>,
+    key: Option<(KeyHeader, ApiKey)>,
     headers: HeaderMap,
     probe_timeout: Duration,
 }
@@ -119,7 +119,7 @@ impl Endpoint {
         Ok(self)
     }
 
-    pub fn with_key(self, header: KeyHeader, key: Option<Key>) -> Result<Self> {
+    pub fn with_key(self, header: KeyHeader, key: Option<ApiKey>) -> Result<Self> {
         if let Some(key) = &key
             && key.known().is_some_and(|value| header_value(value).is_none())
         {

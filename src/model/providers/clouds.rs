@@ -6,7 +6,7 @@ use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::model::http::{Endpoint, KeyHeader, path_segment};
-use crate::model::keys::{self, Key};
+use crate::model::keys::{self, ApiKey};
 use crate::model::provider::Connection;
 
 /// Bedrock serves these models through inference profiles, and every region has the global ones.
@@ -28,7 +28,7 @@ pub fn bedrock(settings: &Settings, env: &Environment) -> Result<Connection> {
 }
 
 pub fn vertex(settings: &Settings, env: &Environment) -> Result<Connection> {
-    let key = Key::find(settings, env, &[]).ok_or_else(|| {
+    let key = ApiKey::find(settings, env, &[]).ok_or_else(|| {
         Error::new("missing_key", "the provider vertex needs a command that prints an access token")
             .hint("run `git config --global review.apiKeyCommand 'gcloud auth print-access-token'`")
     })?;

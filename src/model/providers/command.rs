@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::model::keys::{self, Key};
+use crate::model::keys::{self, ApiKey};
 use crate::model::program::{Output, Program};
 use crate::model::provider::{Call, Connection, Provider, ProviderReply, text};
 use crate::model::usage::Tokens;
@@ -22,7 +22,7 @@ pub fn connect(settings: &Settings, env: &Environment) -> Result<Connection> {
                 .hint("set it with `git config --global review.command /path/to/program`")
         })?;
     let shell = Program::new("the model command", "/bin/sh".into(), env, &[]);
-    let provider = UserCommand { shell, script, key: Key::find(settings, env, &[]) };
+    let provider = UserCommand { shell, script, key: ApiKey::find(settings, env, &[]) };
     // The command line itself may hold a key, so it is never shown.
     Ok(Connection::custom(provider, "command", "your own command", UNNAMED_MODEL))
 }
@@ -30,7 +30,7 @@ pub fn connect(settings: &Settings, env: &Environment) -> Result<Connection> {
 struct UserCommand {
     shell: Program,
     script: String,
-    key: Option<Key>,
+    key: Option<ApiKey>,
 }
 
 impl Provider for UserCommand {

@@ -10,7 +10,7 @@ use crate::model::family::ModelFamily;
 use crate::model::http::{
     Constraint, Dialect, Endpoint, HttpProvider, KeyHeader, PromptParts, Received, RequestForm,
 };
-use crate::model::keys::{self, Key};
+use crate::model::keys::{self, ApiKey};
 use crate::model::provider::{Call, Connection, items, text};
 use crate::model::usage::{Tokens, count};
 use crate::model::{Failure, FailureKind, UNNAMED_MODEL};
@@ -21,7 +21,7 @@ const OPENROUTER_MODELS: [&str; 2] = ["openai/gpt-6.2-sol", "openai/gpt-6.2-astr
 
 pub fn connect(settings: &Settings, env: &Environment) -> Result<Connection> {
     let openrouter_url = env.var("OPENROUTER_BASE_URL").unwrap_or(OPENROUTER_URL);
-    let has_openrouter_key = Key::in_environment(env, keys::OPENROUTER).is_some();
+    let has_openrouter_key = ApiKey::in_environment(env, keys::OPENROUTER).is_some();
     let url = settings.base_url.as_deref().or(has_openrouter_key.then_some(openrouter_url));
     let url = url.ok_or_else(|| {
         Error::new("missing_base_url", "the provider openai-compatible needs the server's address")
@@ -31,7 +31,7 @@ pub fn connect(settings: &Settings, env: &Environment) -> Result<Connection> {
     let key = if openrouter {
         Some(required_key("openai-compatible (at OpenRouter)", keys::OPENROUTER, settings, env)?)
     } else {
-        Key::find(settings, env, &[])
+        ApiKey::find(settings, env, &[])
     };
     let endpoint = Endpoint::new(url, settings, env)?
         .without_suffix("/chat/completions")

@@ -12,7 +12,7 @@ pub mod ollama;
 pub mod openai;
 mod vendor_program;
 
-use super::keys::Key;
+use super::keys::ApiKey;
 use crate::config::Settings;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
@@ -27,8 +27,8 @@ fn required_key(
     variables: &[&'static str],
     settings: &Settings,
     env: &Environment,
-) -> Result<Key> {
-    Key::find(settings, env, variables).ok_or_else(|| {
+) -> Result<ApiKey> {
+    ApiKey::find(settings, env, variables).ok_or_else(|| {
         let names = variables.join(" or ");
         Error::new("missing_key", format!("the provider {provider} needs a key in {names}"))
             .hint("export the key or set `api_key_command`, or set `provider` to another, or to `none` for the built-in checks alone")

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::model::http::{
     Constraint, Dialect, Endpoint, HttpProvider, KeyHeader, PromptParts, Received, RequestForm,
 };
-use crate::model::keys::Key;
+use crate::model::keys::ApiKey;
 use crate::model::provider::{Call, Connection, Provider, ProviderReply, items, text};
 use crate::model::usage::{Tokens, count};
 use crate::model::{Failure, FailureKind};
@@ -47,7 +47,7 @@ fn endpoint(settings: &Settings, env: &Environment) -> Result<Endpoint> {
     Endpoint::new(&full_url(address.unwrap_or_default()), settings, env)?
         .without_suffix("/v1")
         .without_suffix("/api")
-        .with_key(KeyHeader::Bearer, Key::find(settings, env, &[]))
+        .with_key(KeyHeader::Bearer, ApiKey::find(settings, env, &[]))
 }
 
 /// `OLLAMA_HOST` may lack the scheme, the host or the port.

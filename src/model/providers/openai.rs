@@ -13,7 +13,7 @@ use crate::model::http::{
     Constraint, Dialect, Endpoint, HttpProvider, KeyHeader, PromptParts, Received, RequestForm,
     path_segment,
 };
-use crate::model::keys::{self, Key};
+use crate::model::keys::{self, ApiKey};
 use crate::model::provider::{Call, Connection, items, text};
 use crate::model::usage::{Tokens, count};
 
@@ -37,7 +37,7 @@ pub fn connect(settings: &Settings, env: &Environment) -> Result<Connection> {
 /// Azure's variable counts unless the only key at hand is OpenAI's.
 fn azure_url<'a>(settings: &'a Settings, env: &'a Environment) -> Option<&'a str> {
     let from_variable = env.var(AZURE_ENDPOINT);
-    let has = |variables| Key::in_environment(env, variables).is_some();
+    let has = |variables| ApiKey::in_environment(env, variables).is_some();
     match settings.base_url.as_deref() {
         Some(url) => {
             let at_azure = parse_url(url)?.host()?.ends_with(".azure.com");

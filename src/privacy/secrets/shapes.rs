@@ -6,12 +6,12 @@ pub struct Shape {
     pub keywords: &'static [&'static str],
     /// A pattern for what follows the keyword.
     pub rest: &'static str,
-    pub role: Role,
+    pub role: KeywordRole,
 }
 
 /// What the keyword is to the token.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum KeywordRole {
     /// It starts the token.
     Prefix,
     /// It follows at least so many of the token's letters and digits.
@@ -28,7 +28,7 @@ macro_rules! shapes {
     };
 }
 
-use Role::{Hint, Infix, Label, Prefix};
+use KeywordRole::{Hint, Infix, Label, Prefix};
 
 pub const SHAPES: &[Shape] = shapes! {
     // Code hosts, pipelines and package registries.

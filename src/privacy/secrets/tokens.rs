@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::shapes::{Role, SHAPES, Shape};
+use super::shapes::{KeywordRole, SHAPES, Shape};
 use super::words::reads_as_words;
 use super::{Certainty, Secret, is_made_up};
 
@@ -66,7 +66,7 @@ fn token_at(text: &str, keyword: Range<usize>, index: usize) -> Option<Secret> {
     let rest = &bytes[keyword.end..bytes.len().min(keyword.end + LONGEST_TOKEN)];
     let is_unbroken =
         |head: &[u8]| head.iter().all(|b| b.is_ascii_graphic() && !b"(,;".contains(b));
-    if shape.role != Role::Label && !rest.get(..SHORTEST_REST).is_some_and(is_unbroken) {
+    if shape.role != KeywordRole::Label && !rest.get(..SHORTEST_REST).is_some_and(is_unbroken) {
         return None;
     }
     let groups = pattern(index).captures(rest)?;
@@ -77,7 +77,7 @@ fn token_at(text: &str, keyword: Range<usize>, index: usize) -> Option<Secret> {
     let body = keyword.end + found.start()..keyword.end + found.end();
     let mut certainty = certainty(shape, &text[body.clone()])?;
     if certainty == Certainty::Credential
-        && shape.role == Role::Prefix
+        && shape.role == KeywordRole::Prefix
         && ends_in_base64(&bytes[..start])
     {
         certainty = Certainty::Possible;
@@ -90,12 +90,12 @@ fn token_at(text: &str, keyword: Range<usize>, index: usize) -> Option<Secret> {
 fn token_start(shape: &Shape, before: &[u8], starts_with_letter: bool) -> Option<usize> {
     let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_~.-".contains(byte);
     match (shape.role, before) {
-        (Role::Infix(least), _) => {
+        (KeywordRole::Infix(least), _) => {
             let lead = before.iter().rev().take(64).take_while(is_part).count();
             (lead >= least).then(|| before.len() - lead)
         }
         // An escape such as `\n` or `%3D` ends in a letter, and is no part of a word.
-        (Role::Label, _) | (_, [.., b'\\', _] | [.., b'%', _, _]) => Some(before.len()),
+        (KeywordRole::Label, _) | (_, [.., b'\\', _] | [.., b'%', _, _]) => Some(before.len()),
         (_, [.., last]) if last.is_ascii_alphanumeric() && starts_with_letter => None,
         _ => Some(before.len()),
     }
@@ -112,10 +112,10 @@ fn ends_in_base64(before: &[u8]) -> bool {
 
 fn certainty(shape: &Shape, body: &str) -> Option<Certainty> {
     if is_made_up(body) || body.starts_with(EMULATOR_KEY) {
-        (shape.role != Role::Hint).then_some(Certainty::Example)
+        (shape.role != KeywordRole::Hint).then_some(Certainty::Example)
     } else if is_wording(body) {
         None
-    } else if shape.role == Role::Hint {
+    } else if shape.role == KeywordRole::Hint {
         Some(Certainty::Possible)
     } else if reads_as_words(body) {
         Some(Certainty::Example)
@@ -154,7 +154,7 @@ mod tests {
             let rests = proptest::string::string_regex(&pattern).unwrap();
             for keyword in shape.keywords {
                 let rest = rests.new_tree(&mut runner).unwrap().current();
-                let lead = if let Role::Infix(least) = shape.role {
+                let lead = if let KeywordRole::Infix(least) = shape.role {
                     random(1, least)
                 } else {
                     String::new()

@@ -31,7 +31,7 @@ pub fn in_file(
     }
     let best = best.ok_or(LeftOut::Stale)?;
     let is_as_good =
-        |it: &&Candidate| (it.neighbours, it.is_exact) == (best.neighbours, best.is_exact);
+        |it: &&Occurrence| (it.neighbours, it.is_exact) == (best.neighbours, best.is_exact);
     if !best.is_unmoved && candidates.iter().filter(is_as_good).count() > 1 {
         return Err(LeftOut::Ambiguous);
     }
@@ -46,7 +46,7 @@ pub fn in_file(
 
 /// A place where some lines are. The fields are in the order in which they decide between two.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Candidate {
+struct Occurrence {
     neighbours: usize,
     /// Its indentation is unchanged too.
     is_exact: bool,
@@ -78,7 +78,7 @@ impl<'a> Search<'a> {
     }
 
     /// Every place that has these lines, even if all of them were moved left or right.
-    fn candidates(&self, wanted: &[&str]) -> Vec<Candidate> {
+    fn candidates(&self, wanted: &[&str]) -> Vec<Occurrence> {
         let (length, wanted_indent) = (wanted.len(), shared_indent(wanted));
         let at = |start: usize| {
             let here = self.lines.get(start..start + length)?;
@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
             if here.iter().zip(&moved).any(|(line, moved)| line.trim_end() != moved.trim_end()) {
                 return None;
             }
-            Some(Candidate {
+            Some(Occurrence {
                 neighbours: self.neighbours(start, length),
                 is_exact: indent == wanted_indent,
                 is_unmoved: start == self.reviewed_start,
@@ -111,7 +111,7 @@ impl<'a> Search<'a> {
 
     /// Whether this is other code that reads the same: the quote's neighbours are somewhere else,
     /// or gone.
-    fn is_namesake(&self, found: &Candidate) -> bool {
+    fn is_namesake(&self, found: &Occurrence) -> bool {
         let had_neighbours = self.above.iter().chain(&self.below).any(|line| is_telling(line));
         let mut far =
             (0..self.lines.len()).filter(|at| at.abs_diff(found.start) > NEAR + found.length);

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use super::Guidance;
 use super::prompt::answers::Claim;
 use crate::change::{FileChange, Side};
-use crate::finding::quote::{self, Match};
+use crate::finding::quote::{self, QuoteMatch};
 use crate::finding::{Category, Finding, Severity};
 
 /// `None` if the claim's code is invented, or the rule that it rests on.
@@ -47,7 +47,10 @@ pub fn worst_in(category: Category) -> Severity {
 
 /// The file that holds the quote, and its lines unless it is the file's header. The path only says
 /// which file to try first, and the line which of equal matches to take.
-fn place<'f>(claim: &Claim, files: &'f [FileChange]) -> Option<(&'f FileChange, Option<Match>)> {
+fn place<'f>(
+    claim: &Claim,
+    files: &'f [FileChange],
+) -> Option<(&'f FileChange, Option<QuoteMatch>)> {
     let named = claim.path.replace('\\', "/");
     let likeness = |name: &str| {
         let mut endings = std::iter::successors(Some(name), |rest| Some(rest.split_once('/')?.1));
@@ -84,7 +87,7 @@ fn pack_and_title(
 }
 
 /// The replacement for all of `lines`. `None` unless it is certain which code it stands for.
-fn replacement(claim: &Claim, found: &Match, lines: &str) -> Option<String> {
+fn replacement(claim: &Claim, found: &QuoteMatch, lines: &str) -> Option<String> {
     let new = claim.replacement.as_deref()?;
     let quoted = claim.quote.trim();
     let without_spaces = |text: &str| text.split_whitespace().collect::<String>();

@@ -10,7 +10,7 @@ use crate::review::prompt::answers::{Verdict, VerdictAnswer};
 use crate::triage::Mode;
 
 /// This many separate reviewers stand in for a validator, except for a critical.
-const AGREEING_VOICES: usize = 3;
+const AGREEING_CONVERSATIONS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Disposition {
@@ -57,7 +57,7 @@ pub fn screen<'a>(subject: Subject<'a>, candidate: &Candidate) -> Screened<'a> {
 /// Whether agreement, or a quick review's haste, can stand in for a validator.
 pub fn may_go_unvalidated(subject: Subject, candidate: &Candidate) -> bool {
     let finding = &candidate.finding;
-    let is_agreed = candidate.voices.len() >= AGREEING_VOICES
+    let is_agreed = candidate.conversations.len() >= AGREEING_CONVERSATIONS
         && !candidate.is_standing
         && by_confidence(subject, finding) == Disposition::Confirmed
         && !subject.guidance.may_accept(finding);
@@ -125,13 +125,13 @@ mod tests {
     use Disposition::{Confirmed, Hunch, Rejected};
     use Severity::{Critical, Warning};
 
-    fn candidate(severity: Severity, voices: usize) -> Candidate {
+    fn candidate(severity: Severity, conversations: usize) -> Candidate {
         let mut finding = Finding { severity, confidence: 90, ..Finding::default() };
         Sample::default()
             .with(|it| finding.anchor(&it.plan.files.kept[1], Side::New, LineRange::single(3)));
         Candidate {
             finding,
-            voices: (0..voices).map(|n| n.to_string()).collect(),
+            conversations: (0..conversations).map(|n| n.to_string()).collect(),
             ..Candidate::default()
         }
     }
@@ -178,16 +178,20 @@ mod tests {
 
     #[test]
     fn a_critical_never_goes_unvalidated() {
-        for (severity, voices, mode, expected) in [
+        for (severity, conversations, mode, expected) in [
             (Warning, 3, Mode::Standard, true),
             (Warning, 2, Mode::Standard, false),
             (Warning, 1, Mode::Quick, true),
             (Critical, 9, Mode::Standard, false),
             (Critical, 1, Mode::Quick, false),
         ] {
-            let candidate = candidate(severity, voices);
+            let candidate = candidate(severity, conversations);
             let sample = Sample { mode, ..Sample::default() };
-            assert_eq!(sample.with(|it| may_go_unvalidated(it, &candidate)), expected, "{voices}");
+            assert_eq!(
+                sample.with(|it| may_go_unvalidated(it, &candidate)),
+                expected,
+                "{conversations}"
+            );
         }
     }
 

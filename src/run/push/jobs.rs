@@ -1,4 +1,4 @@
-//! Turns the refs of a push into changes to review, each once and to the depth that it gets.
+//! Turns the refs of a push into changes to review, each once and with the coverage that it gets.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::finding::Finding;
 use crate::source::{PushWork, PushedRef, Repository, Resolved};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Depth {
+pub enum RefCoverage {
     Models,
     /// The built-in checks alone, as `hook.skip_branches` asks.
     SkippedBranch,
@@ -22,7 +22,7 @@ pub enum Depth {
 /// One change to review, however many refs publish it.
 pub struct RefJob {
     pub scope: Scope,
-    pub depth: Depth,
+    pub coverage: RefCoverage,
     is_tag: bool,
     /// The short name of the local tag that is pushed.
     pub tag: Option<String>,
@@ -33,10 +33,10 @@ pub struct RefJob {
     pub leaks: Vec<Finding>,
 }
 
-/// The deepest first, and branches before tags.
+/// The fullest coverage first, and branches before tags.
 pub fn of(refs: Vec<PushedRef>, skip_branches: &[String]) -> Vec<RefJob> {
     let mut all: Vec<RefJob> = refs.into_iter().filter_map(|it| job(it, skip_branches)).collect();
-    all.sort_by_key(|job| (job.depth, job.is_tag, job.scope.branch.is_none()));
+    all.sort_by_key(|job| (job.coverage, job.is_tag, job.scope.branch.is_none()));
     let mut jobs: Vec<RefJob> = Vec::new();
     for mut job in all {
         let has_commits = job.scope.head.is_some();
@@ -44,9 +44,10 @@ pub fn of(refs: Vec<PushedRef>, skip_branches: &[String]) -> Vec<RefJob> {
             continue;
         }
         // A project's first push may bring hundreds of release tags, each with a whole old tree.
-        let is_whole = |job: &RefJob| job.depth == Depth::WholeHistory && job.scope.head.is_some();
+        let is_whole =
+            |job: &RefJob| job.coverage == RefCoverage::WholeHistory && job.scope.head.is_some();
         if job.is_tag && is_whole(&job) && jobs.iter().any(is_whole) {
-            (job.depth, job.resolved) = (Depth::CredentialsOnly, None);
+            (job.coverage, job.resolved) = (RefCoverage::CredentialsOnly, None);
         }
         jobs.push(job);
     }
@@ -60,12 +61,14 @@ fn job(PushedRef { update, work }: PushedRef, skip_branches: &[String]) -> Optio
     };
     // The name on the remote counts, or `wip:main` would put unreviewed work on `main`.
     let branch = update.remote_ref.strip_prefix("refs/heads/");
-    let (depth, resolved) = match work {
+    let (coverage, resolved) = match work {
         PushWork::Deleted => return None,
-        PushWork::NothingNew => (Depth::CredentialsOnly, None),
-        PushWork::WholeHistory(it) => (Depth::WholeHistory, Some(it)),
-        PushWork::New(it) if branch.is_some_and(is_skipped) => (Depth::SkippedBranch, Some(it)),
-        PushWork::New(it) => (Depth::Models, Some(it)),
+        PushWork::NothingNew => (RefCoverage::CredentialsOnly, None),
+        PushWork::WholeHistory(it) => (RefCoverage::WholeHistory, Some(it)),
+        PushWork::New(it) if branch.is_some_and(is_skipped) => {
+            (RefCoverage::SkippedBranch, Some(it))
+        }
+        PushWork::New(it) => (RefCoverage::Models, Some(it)),
     };
     let without_change = || Scope {
         branch: update.local_ref.strip_prefix("refs/heads/").map(str::to_owned),
@@ -73,7 +76,7 @@ fn job(PushedRef { update, work }: PushedRef, skip_branches: &[String]) -> Optio
     };
     Some(RefJob {
         scope: resolved.as_ref().map_or_else(without_change, |it| it.scope.clone()),
-        depth,
+        coverage,
         is_tag: update.remote_ref.starts_with("refs/tags/"),
         tag: update.local_ref.strip_prefix("refs/tags/").map(str::to_owned),
         resolved,

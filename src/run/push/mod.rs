@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 
-pub use jobs::Depth;
+pub use jobs::RefCoverage;
 
 use self::jobs::RefJob;
-use super::checked::Findings;
+use super::checked::KnownFindings;
 use super::remember::remember;
 use super::{CheckedChange, Engine, PolicySource, ReviewOptions, Workspace, block_on, leaks};
 use crate::change::{Change, MemorySnapshot, Scope};
@@ -58,7 +58,7 @@ pub struct PushOutcome {
 
 pub struct RefOutcome {
     pub scope: Scope,
-    pub depth: Depth,
+    pub coverage: RefCoverage,
     pub report: Report,
     /// Criticals in the pushed files that the remote has already. They never block.
     pub published: Vec<Finding>,
@@ -67,10 +67,10 @@ pub struct RefOutcome {
     /// The arguments with which `git review` reviews the same change, also after the push.
     pub revision: Option<String>,
     /// The oldest commit with a credential among `findings`.
-    pub first_leak: Option<Leak>,
+    pub first_leak: Option<LeakingCommit>,
 }
 
-pub struct Leak {
+pub struct LeakingCommit {
     pub commit: String,
     pub is_root: bool,
 }
@@ -133,8 +133,8 @@ impl PendingPush {
             deadline: Some(deadline),
             ..ReviewOptions::new(self.started)
         };
-        let gate = Gate { workspace: &workspace, repository, options, progress };
-        gate.review(plan, deadline, &mut outcome);
+        let review = PushReview { workspace: &workspace, repository, options, progress };
+        review.run(plan, deadline, &mut outcome);
         outcome
     }
 }
@@ -173,20 +173,20 @@ impl PushOutcome {
 }
 
 /// What the refs of one push share.
-struct Gate<'a> {
+struct PushReview<'a> {
     workspace: &'a Workspace,
     repository: &'a Repository,
     options: ReviewOptions,
     progress: &'a dyn Progress,
 }
 
-impl Gate<'_> {
-    fn review(&self, plan: PushPlan, deadline: Instant, outcome: &mut PushOutcome) {
+impl PushReview<'_> {
+    fn run(&self, plan: PushPlan, deadline: Instant, outcome: &mut PushOutcome) {
         let tips: Vec<String> = plan.refs.iter().map(|it| it.update.local_id.clone()).collect();
         let mut jobs = jobs::of(plan.refs, &outcome.settings.skip_branches);
         // Settings that were not all read may lack the one that keeps code on this machine.
-        let asks_models =
-            outcome.failures.is_empty() && jobs.iter().any(|job| job.depth == Depth::Models);
+        let asks_models = outcome.failures.is_empty()
+            && jobs.iter().any(|job| job.coverage == RefCoverage::Models);
 
         if plan.unpublished.len() > MANY_COMMITS {
             let commits = count(plan.unpublished.len(), "commit");
@@ -203,7 +203,7 @@ impl Gate<'_> {
             if asks_models { outcome.attempt(Engine::connect(self.workspace)) } else { None };
         let without_model = &Engine::without_model(self.workspace);
         let engine_for = |job: &RefJob| match &with_models {
-            Some(engine) if job.depth == Depth::Models => engine,
+            Some(engine) if job.coverage == RefCoverage::Models => engine,
             _ => without_model,
         };
         let reviews =
@@ -215,14 +215,14 @@ impl Gate<'_> {
             let report = report.unwrap_or_else(|| self.checks_only(&job, checked));
             outcome.refs.push(RefOutcome {
                 first_leak: first_leak(&job.leaks, &report.outcome.findings, self.repository),
-                revision: match job.depth {
-                    Depth::Models => revision(&job.scope, self.repository),
+                revision: match job.coverage {
+                    RefCoverage::Models => revision(&job.scope, self.repository),
                     _ => None,
                 },
                 published: checked.earlier.criticals_in_base(),
                 tag: job.tag,
                 scope: job.scope,
-                depth: job.depth,
+                coverage: job.coverage,
                 report,
             });
         }
@@ -240,7 +240,7 @@ impl Gate<'_> {
             policy: self.workspace.policy.clone(),
             notices: Vec::new(),
         });
-        let known = Findings { in_commits: Some(job.leaks.clone()), dismissed: Vec::new() };
+        let known = KnownFindings { in_commits: Some(job.leaks.clone()), dismissed: Vec::new() };
         CheckedChange::new(
             self.workspace,
             change,
@@ -256,7 +256,7 @@ impl Gate<'_> {
         checked: &CheckedChange,
         engine: &Engine<'_>,
     ) -> Result<Option<Report>> {
-        if job.depth == Depth::SkippedBranch {
+        if job.coverage == RefCoverage::SkippedBranch {
             return checked.problem.clone().map_or(Ok(None), Err);
         }
         let prepared = engine.prepare(checked, self.options.clone())?;
@@ -277,7 +277,7 @@ impl Gate<'_> {
     /// Needs no rule, reviewer or pack, so no slip in those opens the gate.
     fn checks_only(&self, job: &RefJob, checked: &CheckedChange) -> Report {
         let mut outcome = Outcome::default();
-        if job.depth != Depth::SkippedBranch {
+        if job.coverage != RefCoverage::SkippedBranch {
             checked.add_standing(&mut outcome);
         }
         let mut report = checked.report(self.workspace, outcome, &checked.files);
@@ -294,7 +294,11 @@ fn change_of(pushed: &PushedRef) -> Option<&Resolved> {
 }
 
 /// `leaks` are oldest first. One that is missing from `findings` was dismissed.
-fn first_leak(leaks: &[Finding], findings: &[Finding], repository: &Repository) -> Option<Leak> {
+fn first_leak(
+    leaks: &[Finding],
+    findings: &[Finding],
+    repository: &Repository,
+) -> Option<LeakingCommit> {
     let is_reported = |leak: &&Finding| {
         let is_same = |one: &Finding| one.path == leak.path && one.quote == leak.quote;
         // No rebase takes it out of a tag.
@@ -305,7 +309,7 @@ fn first_leak(leaks: &[Finding], findings: &[Finding], repository: &Repository) 
     let commit = leaks.iter().find(is_reported)?.commit.clone()?;
     let alone =
         repository.resolve(&Selection { arguments: vec![commit.clone()], ..Selection::default() });
-    Some(Leak { is_root: alone.is_ok_and(|it| it.scope.base.is_none()), commit })
+    Some(LeakingCommit { is_root: alone.is_ok_and(|it| it.scope.base.is_none()), commit })
 }
 
 fn revision(scope: &Scope, repository: &Repository) -> Option<String> {

@@ -7,7 +7,7 @@ use crate::change::{Change, Edit, Scope};
 use crate::finding::Finding;
 use crate::ledger::is_in_diff;
 use crate::review::{Outcome, Progress};
-use crate::run::checked::Findings;
+use crate::run::checked::KnownFindings;
 use crate::run::{CheckedChange, Engine, PolicySource, ReviewOptions};
 use crate::source::{Repository, Selection, Target};
 
@@ -38,7 +38,7 @@ pub fn replay_last_review(
     let scope = Scope { base: wider.scope.base.clone(), ..scope.clone() };
     let wider = Change { scope, policy: engine.workspace.policy.clone(), ..wider };
     let source = PolicySource::of(&engine.workspace.env, false);
-    let wider = CheckedChange::new(engine.workspace, wider, source, Findings::default());
+    let wider = CheckedChange::new(engine.workspace, wider, source, KnownFindings::default());
 
     let was_read =
         |path: &str| wider.files.kept.iter().any(|file| file.names().any(|it| it == path));

@@ -6,7 +6,7 @@ use gix::bstr::{BString, ByteSlice};
 
 use super::delta::{Delta, path_bytes, path_text, split_path};
 use super::pathspec::Pathspecs;
-use super::resolved::{Reach, Resolved};
+use super::resolved::{LocalWork, Resolved};
 use super::{Repository, counted};
 use crate::change::{Change, some_of};
 use crate::error::{Notice, Result};
@@ -23,7 +23,7 @@ pub struct Forgotten {
 impl Repository {
     /// Nothing, unless the change is of what is checked out. A failure is only a notice.
     pub fn forgotten(&self, resolved: &Resolved, change: &Change) -> Forgotten {
-        if resolved.reach == Reach::Elsewhere || self.work_dir().is_none() {
+        if resolved.local_work == LocalWork::Elsewhere || self.work_dir().is_none() {
             return Forgotten::default();
         }
         self.find_forgotten(resolved, change).unwrap_or_else(|error| {
@@ -94,15 +94,15 @@ impl Repository {
             |edit: &&Delta| edit.new.is_some_and(|item| included.get(&edit.path) == Some(&item.id));
         let untracked =
             status.untracked.iter().filter(|path| !included.contains_key(path)).cloned();
-        let modified = match resolved.reach {
-            Reach::Head => status
+        let modified = match resolved.local_work {
+            LocalWork::Head => status
                 .edits
                 .iter()
                 .filter(|edit| !is_included(edit))
                 .map(|delta| delta.path.clone())
                 .collect(),
-            Reach::Index => status.unstaged.clone(),
-            Reach::WorkTree | Reach::Elsewhere => Vec::new(),
+            LocalWork::Index => status.unstaged.clone(),
+            LocalWork::WorkTree | LocalWork::Elsewhere => Vec::new(),
         };
         Ok((modified, untracked.collect()))
     }

@@ -7,7 +7,7 @@ use gix::bstr::{BString, ByteSlice};
 use gix::pathspec::{Defaults, MagicSignature, Pattern, Search, SearchMode};
 
 use super::delta::{Delta, Item, path_text};
-use super::resolved::{Reach, Resolved};
+use super::resolved::{LocalWork, Resolved};
 use super::snapshot::TreeSnapshot;
 use super::{Repository, unreadable};
 use crate::change::{Scope, ScopeKind};
@@ -158,8 +158,9 @@ impl Repository {
         unchanged: &mut [(String, Search)],
         from_disk: bool,
     ) -> Result<BTreeMap<BString, Item>> {
-        let status =
-            (from_disk || change.reach == Reach::WorkTree).then(|| self.status()).transpose()?;
+        let status = (from_disk || change.local_work == LocalWork::WorkTree)
+            .then(|| self.status())
+            .transpose()?;
         let overlay = [&change.overlay[..], status.map_or(&[], |status| &status.edits)].concat();
         let tracked = TreeSnapshot::new(self, change.tree, &overlay).items()?;
         let mut whole = BTreeMap::new();

@@ -26,7 +26,7 @@ const QUIET_FETCH: [&str; 6] = [
 const SHORTEST_RUN: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
-pub struct Program {
+pub struct GitProgram {
     pub env: Arc<Environment>,
     pub git_dir: PathBuf,
     pub work_dir: Option<PathBuf>,
@@ -34,7 +34,7 @@ pub struct Program {
     pub deadline: Option<Instant>,
 }
 
-impl Program {
+impl GitProgram {
     pub fn fetch(&self, remote: &str, refs: &[String]) -> Result<()> {
         let mut command = self.command()?;
         command.args(QUIET_FETCH).args(["--no-prune", "--refmap=", "--", remote]).args(refs);
@@ -162,7 +162,7 @@ impl Program {
     }
 }
 
-impl Refs for Program {
+impl Refs for GitProgram {
     fn head(&self) -> Result<Head> {
         let output = self.succeed("branch", self.command()?.args(["branch", "--show-current"]))?;
         let name = String::from_utf8_lossy(&output.stdout).trim_end().to_owned();

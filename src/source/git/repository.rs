@@ -7,7 +7,7 @@ use std::time::Instant;
 use gix::bstr::ByteSlice;
 
 use super::objects::{LARGE_FILE_BYTES, MAX_OBJECT_BYTES};
-use super::program::Program;
+use super::program::GitProgram;
 use super::refs::{Refs, StoredRefs};
 use super::unreadable;
 use super::work_tree::{DiskFiles, Status};
@@ -18,7 +18,7 @@ use crate::error::Result;
 #[derive(Clone)]
 pub struct Repository {
     shared: Arc<Shared>,
-    program: Program,
+    program: GitProgram,
     /// A larger file is never loaded.
     pub(super) max_loaded_bytes: u64,
 }
@@ -79,14 +79,14 @@ impl Repository {
     /// The same repository as a push sees it: git sends the original objects, whatever
     /// `git replace` shows in their place.
     pub fn without_replacements(&self) -> Result<Self> {
-        let program = Program { ignores_replacements: true, ..self.program.clone() };
+        let program = GitProgram { ignores_replacements: true, ..self.program.clone() };
         Ok(Self { program, ..self.clone() })
     }
 
     /// The same repository, on which no `git` program runs past `deadline`.
     pub fn with_deadline(&self, deadline: Instant) -> Self {
         Self {
-            program: Program { deadline: Some(deadline), ..self.program.clone() },
+            program: GitProgram { deadline: Some(deadline), ..self.program.clone() },
             ..self.clone()
         }
     }
@@ -100,7 +100,7 @@ impl Repository {
     fn open(git: gix::ThreadSafeRepository, env: &Environment) -> Result<Self> {
         let local = git.to_thread_local();
         let real = |path: &Path| path.canonicalize().map_err(unreadable);
-        let program = Program {
+        let program = GitProgram {
             env: Arc::new(env.clone()),
             git_dir: real(local.git_dir())?,
             work_dir: local.workdir().map(real).transpose()?,
@@ -200,7 +200,7 @@ impl Repository {
         &self.program.env
     }
 
-    pub(super) fn program(&self) -> &Program {
+    pub(super) fn program(&self) -> &GitProgram {
         &self.program
     }
 

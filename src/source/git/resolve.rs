@@ -8,7 +8,7 @@ use super::delta::{Delta, path_text};
 use super::history::{abbreviated, too_shallow};
 use super::pathspec::Pathspecs;
 use super::refs::Head;
-use super::resolved::{Reach, Resolved};
+use super::resolved::{LocalWork, Resolved};
 use super::{Repository, counted};
 use crate::change::ScopeKind;
 use crate::error::{Error, Result};
@@ -260,7 +260,7 @@ impl Resolver<'_> {
     ) -> Result<Resolved> {
         let mut change = self.repository.between(kind, label, base, Some(tip.commit))?;
         if Some(tip.commit) == self.head.commit && tip.branch == self.head.branch {
-            change.reach = Reach::Head;
+            change.local_work = LocalWork::Head;
         }
         change.scope.branch = tip.branch;
         Ok(change)
@@ -269,7 +269,7 @@ impl Resolver<'_> {
     fn staged(&self) -> Result<Resolved> {
         let change =
             self.on_head(ScopeKind::Staged, "staged changes", self.repository.staged()?)?;
-        Ok(Resolved { reach: Reach::Index, ..change })
+        Ok(Resolved { local_work: LocalWork::Index, ..change })
     }
 
     /// Tracked files only: an untracked one is sent to a model only when the user asks.
@@ -299,7 +299,7 @@ impl Resolver<'_> {
         change.scope.kind = ScopeKind::Worktree;
         change.scope.label += " and uncommitted work";
         change.scope.head = None;
-        Ok(Resolved { reach: Reach::WorkTree, ..change })
+        Ok(Resolved { local_work: LocalWork::WorkTree, ..change })
     }
 
     fn all_work(&self) -> Result<Vec<Delta>> {
@@ -314,7 +314,7 @@ impl Resolver<'_> {
         change.extend(work);
         change.scope.head = None;
         change.scope.branch = branch;
-        Ok(Resolved { reach: Reach::WorkTree, ..change })
+        Ok(Resolved { local_work: LocalWork::WorkTree, ..change })
     }
 
     fn is_base_name(&self, revision: &str) -> bool {

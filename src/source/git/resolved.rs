@@ -26,13 +26,13 @@ pub struct Resolved {
     pub(super) paths: Vec<String>,
     /// Newest first.
     pub(super) commits: Vec<ObjectId>,
-    pub(super) reach: Reach,
+    pub(super) local_work: LocalWork,
     pub(super) notices: Vec<Notice>,
 }
 
 /// How much of the user's present work a change is meant to hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
+pub(super) enum LocalWork {
     /// Commits that are not what is checked out, so uncommitted work does not matter.
     Elsewhere,
     /// Commits up to the one that is checked out.
@@ -62,7 +62,7 @@ impl Repository {
             whole: Vec::new(),
             paths: Vec::new(),
             commits: Vec::new(),
-            reach: Reach::Elsewhere,
+            local_work: LocalWork::Elsewhere,
             notices: Vec::new(),
         })
     }

@@ -15,7 +15,7 @@ use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
 use files::{ChangelistFile, ChangelistState};
 use program::{P4, TaggedRecord};
-use workspace::{FileLocation, Workspace};
+use workspace::{ClientWorkspace, FileLocation};
 
 const DEFAULT: &str = "default";
 /// A notice names this many files, and counts the rest.
@@ -65,7 +65,7 @@ pub fn change(changelist: &str, env: &Environment) -> Result<Change> {
         opened.par_iter().map(|file| FileLocation::of(&p4, file)).collect();
     let mut files = files::load(&p4, &state, &opened, &locations);
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    let workspace = Workspace::new(&p4, &locations);
+    let workspace = ClientWorkspace::new(&p4, &locations);
     let notices = match state {
         ChangelistState::Open => notices(&p4, &workspace, &files),
         ChangelistState::Shelved(_) | ChangelistState::Submitted => Vec::new(),
@@ -127,7 +127,7 @@ fn contents(
 }
 
 /// Without `-n`, either command would change the workspace.
-fn notices(p4: &P4, workspace: &Workspace, files: &[FileChange]) -> Vec<Notice> {
+fn notices(p4: &P4, workspace: &ClientWorkspace, files: &[FileChange]) -> Vec<Notice> {
     let notice = |args: &[&str], code: &str, words: fn(String) -> String| {
         let records = match p4.records(args) {
             Ok(records) => records,

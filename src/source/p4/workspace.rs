@@ -37,7 +37,7 @@ impl FileLocation {
 
 /// The regular files under the workspace's root.
 #[derive(Clone)]
-pub struct Workspace {
+pub struct ClientWorkspace {
     p4: P4,
     root: Option<PathBuf>,
     /// A pattern for each folder that the changelist touches. A whole workspace can hold millions
@@ -47,7 +47,7 @@ pub struct Workspace {
     synced: OnceLock<Vec<ListedFile>>,
 }
 
-impl Workspace {
+impl ClientWorkspace {
     pub fn new(p4: &P4, locations: &[FileLocation]) -> Self {
         let folders =
             locations.iter().filter_map(|location| location.local.as_ref()?.parent()?.to_str());
@@ -84,7 +84,7 @@ impl Workspace {
     }
 }
 
-impl Snapshot for Workspace {
+impl Snapshot for ClientWorkspace {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         let is_synced =
             || self.list().binary_search_by(|entry| entry.path.as_str().cmp(path)).is_ok();

@@ -33,7 +33,7 @@ use super::{Certainty, MASKED, Secret, is_made_up};
 use crate::privacy::paths::Notation;
 use lexer::{Lexeme, Lexer, Token};
 use names::NameRank;
-use place::{Candidate, Name, Tie};
+use place::{NameInPlace, NearbyValue, Tie};
 use values::ValueRank;
 
 const ENOUGH: i8 = 3;
@@ -118,8 +118,14 @@ fn search_lines(
         } else if (token.lexeme == Lexeme::Word || token.is_quoted()) && STEMS.is_match(token.text)
         {
             if is_name(token) {
-                let name =
-                    Name { token, before, after: *lexer, notation, indent, is_nested: depth > 0 };
+                let name = NameInPlace {
+                    token,
+                    before,
+                    after: *lexer,
+                    notation,
+                    indent,
+                    is_nested: depth > 0,
+                };
                 found.extend(secrets_of(&name));
             }
             if token.is_quoted() && depth < DEEPEST_LITERAL {
@@ -145,22 +151,23 @@ fn is_name(token: Token) -> bool {
         && (!token.is_quoted() || token.text.bytes().all(is_part) && !token.text.ends_with(':'))
 }
 
-fn secrets_of(name: &Name) -> Vec<Secret> {
+fn secrets_of(name: &NameInPlace) -> Vec<Secret> {
     let mut secrets = Vec::new();
     if let Some(rank) = names::rank(name.token.text) {
-        secrets.extend(name.candidates().iter().filter_map(|it| judge(name, rank, it)));
+        secrets.extend(name.candidates().iter().filter_map(|it| as_secret(name, rank, it)));
     }
     if name.token.lexeme == Lexeme::Word && names::is_sign_in_call(name.token.text) {
         let arguments = name.later_arguments();
-        secrets.extend(arguments.iter().filter_map(|it| judge(name, NameRank::Password, it)));
+        secrets.extend(arguments.iter().filter_map(|it| as_secret(name, NameRank::Password, it)));
     }
     if name.token.is_quoted() && names::is_account(name.token.text) {
-        secrets.extend(name.next_argument().and_then(|it| judge(name, NameRank::Password, &it)));
+        secrets
+            .extend(name.next_argument().and_then(|it| as_secret(name, NameRank::Password, &it)));
     }
     secrets
 }
 
-fn judge(name: &Name, name_rank: NameRank, candidate: &Candidate) -> Option<Secret> {
+fn as_secret(name: &NameInPlace, name_rank: NameRank, candidate: &NearbyValue) -> Option<Secret> {
     let text = name.after.text;
     let span = values::without_variable(text, candidate.span.clone());
     let value = &text[span.clone()];

@@ -20,13 +20,13 @@ pub enum Tie {
     Given = 1,
 }
 
-pub struct Candidate {
+pub struct NearbyValue {
     pub span: Range<usize>,
     pub tie: Tie,
 }
 
 /// A word or a literal that may name a secret, and where it stands.
-pub struct Name<'a> {
+pub struct NameInPlace<'a> {
     pub token: Token<'a>,
     /// The nearest first.
     pub before: [Token<'a>; LOOK_BACK],
@@ -38,8 +38,8 @@ pub struct Name<'a> {
     pub is_nested: bool,
 }
 
-impl Name<'_> {
-    pub fn candidates(&self) -> Vec<Candidate> {
+impl NameInPlace<'_> {
+    pub fn candidates(&self) -> Vec<NearbyValue> {
         let (text, next) = (self.after.text, self.after.peek());
         // `shown ? "password" : "text"` gives nothing to a name, and `pass` is mostly a verb.
         if self.token.is_quoted() && self.before[0].is_sign("?")
@@ -50,7 +50,7 @@ impl Name<'_> {
         if text[..self.token.start].ends_with("${") && next.is_operator() {
             let end = line_at(text, next.start).find('}');
             let span = end.map(|end| self.token.start - 2..next.start + end + 1);
-            return span.map(|span| Candidate { span, tie: Tie::Given }).into_iter().collect();
+            return span.map(|span| NearbyValue { span, tie: Tie::Given }).into_iter().collect();
         }
         let mut candidates = unquoted::after_space(self);
         candidates.extend(self.value_before().or_else(|| self.returned_value()));
@@ -58,15 +58,15 @@ impl Name<'_> {
         candidates
     }
 
-    pub fn next_argument(&self) -> Option<Candidate> {
+    pub fn next_argument(&self) -> Option<NearbyValue> {
         let mut tokens = self.after;
         let (comma, value) = (tokens.next()?, tokens.next()?);
         (comma.is_sign(",") && value.is_quoted())
-            .then(|| Candidate { span: value.span(), tie: Tie::Near })
+            .then(|| NearbyValue { span: value.span(), tie: Tie::Near })
     }
 
     /// The literal that a function of this name returns at once, if it takes no arguments.
-    fn returned_value(&self) -> Option<Candidate> {
+    fn returned_value(&self) -> Option<NearbyValue> {
         const SIGNATURE_TOKENS: usize = 12;
         let rest = &self.after.text[self.after.at..];
         if !["()", "(self)", " = () =>"].iter().any(|start| rest.starts_with(start)) {
@@ -75,11 +75,11 @@ impl Name<'_> {
         let mut tokens = self.after.take(SIGNATURE_TOKENS);
         tokens.find(|token| token.is_sign("return") || token.is_sign("=>"))?;
         let value = tokens.next().filter(|value| value.is_quoted())?;
-        (!self.before[0].is_sign("if")).then(|| Candidate { span: value.span(), tie: Tie::Given })
+        (!self.before[0].is_sign("if")).then(|| NearbyValue { span: value.span(), tie: Tie::Given })
     }
 
     /// The literals after the first argument, as in `login("bob", "…")` or `auth=("bob", "…")`.
-    pub fn later_arguments(&self) -> Vec<Candidate> {
+    pub fn later_arguments(&self) -> Vec<NearbyValue> {
         let mut tokens = self.after.take(MOST_TOKENS).filter(|it| it.lexeme != Lexeme::LineEnd);
         if !tokens.find(|token| !token.is_operator()).is_some_and(|it| it.is_sign("(")) {
             return Vec::new();
@@ -107,7 +107,7 @@ impl Name<'_> {
             };
             // A fourth argument is more often a database's name.
             let is_pair = at < 2 && at + 2 == arguments.len() && pair[0].last()?.is_quoted();
-            Some(Candidate {
+            Some(NearbyValue {
                 span: value.span(),
                 tie: if is_pair { Tie::Given } else { Tie::Near },
             })
@@ -140,7 +140,7 @@ impl Name<'_> {
     }
 
     /// `"…" == password`, `"…".equals(password)` or `value="…" name="password"`.
-    fn value_before(&self) -> Option<Candidate> {
+    fn value_before(&self) -> Option<NearbyValue> {
         let at = self.before.iter().position(Token::is_quoted)?;
         let tie = match (&self.before[..at], &self.before[at + 1..]) {
             ([operator], _) if operator.lexeme == Lexeme::Compare => Tie::Near,
@@ -157,7 +157,7 @@ impl Name<'_> {
             }
             _ => return None,
         };
-        Some(Candidate { span: self.before[at].span(), tie })
+        Some(NearbyValue { span: self.before[at].span(), tie })
     }
 
     pub fn starts_line(&self) -> bool {

@@ -2,26 +2,26 @@
 
 use super::lexer::{Lexeme, Lexer, Token, indent_at};
 use super::names::{self, NameRank};
-use super::place::{Candidate, MOST_TOKENS, Name, Tie};
+use super::place::{MOST_TOKENS, NameInPlace, NearbyValue, Tie};
 use super::unquoted;
 use crate::privacy::secrets::words::is_among;
 
 /// Enough for a record with a few other fields before its value.
 const MOST_LINES: usize = 6;
 
-pub fn values_after(name: &Name) -> Vec<Candidate> {
+pub fn values_after(name: &NameInPlace) -> Vec<NearbyValue> {
     let mut walk = Walk {
         name,
         lexer: name.after,
         previous: name.token,
         tie: if name.token.is_quoted() { Tie::Near } else { Tie::Given },
-        stage: Stage::Named,
+        stage: StatementStage::Named,
         depth: 0,
         lines: 0,
         found: Vec::new(),
     };
     for _ in 0..MOST_TOKENS {
-        if walk.tie == Tie::Given && walk.stage != Stage::Named {
+        if walk.tie == Tie::Given && walk.stage != StatementStage::Named {
             walk.lexer.skip_comment();
         }
         let Some(token) = walk.lexer.next() else { break };
@@ -37,7 +37,7 @@ pub fn values_after(name: &Name) -> Vec<Candidate> {
 
 /// How far a statement has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
+enum StatementStage {
     /// An `=` would still give its value to the name.
     Named,
     /// The same after `:`, `as` or `for`, where any words may be the name's type.
@@ -50,45 +50,46 @@ enum Stage {
 }
 
 struct Walk<'a> {
-    name: &'a Name<'a>,
+    name: &'a NameInPlace<'a>,
     lexer: Lexer<'a>,
     previous: Token<'a>,
     /// That of a value that would come next.
     tie: Tie,
-    stage: Stage,
+    stage: StatementStage,
     /// Brackets opened since the name. Below zero, those around it have closed.
     depth: i32,
     lines: usize,
-    found: Vec<Candidate>,
+    found: Vec<NearbyValue>,
 }
 
 impl<'a> Walk<'a> {
     /// Whether the statement goes on.
     fn step(&mut self, token: Token<'a>) -> bool {
         let is_first = self.previous.start == self.name.token.start;
-        let awaits_value = self.depth <= 0 && matches!(self.stage, Stage::Named | Stage::Typed);
+        let awaits_value =
+            self.depth <= 0 && matches!(self.stage, StatementStage::Named | StatementStage::Typed);
         match token.lexeme {
             Lexeme::Masked => return false,
             Lexeme::LineEnd => return self.goes_on_below(),
             Lexeme::Word | Lexeme::Literal if self.is_field(token) => return self.field(token),
             Lexeme::Word => self.word(token),
             Lexeme::Literal | Lexeme::Element => self.value(token),
-            Lexeme::Colon if is_first => self.give(Stage::Typed),
-            Lexeme::Colon if self.stage == Stage::Choosing => self.tie = Tie::Given,
-            Lexeme::Assign if awaits_value => self.give(Stage::Assigned),
-            Lexeme::Compare if awaits_value && self.stage == Stage::Named => {
-                self.give(Stage::Assigned)
+            Lexeme::Colon if is_first => self.give(StatementStage::Typed),
+            Lexeme::Colon if self.stage == StatementStage::Choosing => self.tie = Tie::Given,
+            Lexeme::Assign if awaits_value => self.give(StatementStage::Assigned),
+            Lexeme::Compare if awaits_value && self.stage == StatementStage::Named => {
+                self.give(StatementStage::Assigned)
             }
             Lexeme::Assign | Lexeme::Compare | Lexeme::Colon => self.loosen(),
             Lexeme::Fallback if self.tie > Tie::Foreign => self.tie = Tie::Given,
             Lexeme::Fallback => {}
             Lexeme::Comma if is_first && self.name.is_first_of_pair() => {
-                (self.tie, self.stage) = (Tie::Given, Stage::Passed);
+                (self.tie, self.stage) = (Tie::Given, StatementStage::Passed);
             }
             Lexeme::Comma => {
                 self.loosen();
                 if self.depth <= 0 {
-                    self.stage = Stage::Passed;
+                    self.stage = StatementStage::Passed;
                 }
             }
             // A function's or a condition's body, unless it is Ruby's `fetch("PASSWORD") { "…" }`.
@@ -114,8 +115,8 @@ impl<'a> Walk<'a> {
             }
             Lexeme::Other => match token.text {
                 ";" if self.depth <= 0 => return false,
-                "?" if self.stage == Stage::Assigned => {
-                    (self.tie, self.stage) = (Tie::Given, Stage::Choosing)
+                "?" if self.stage == StatementStage::Assigned => {
+                    (self.tie, self.stage) = (Tie::Given, StatementStage::Choosing)
                 }
                 _ if is_first => self.loosen(),
                 _ => {}
@@ -129,7 +130,7 @@ impl<'a> Walk<'a> {
         self.tie = self.tie.min(Tie::Near);
     }
 
-    fn give(&mut self, stage: Stage) {
+    fn give(&mut self, stage: StatementStage) {
         (self.tie, self.stage) = (Tie::Given, stage);
         self.found.extend(unquoted::after_operator(self.name, self.lexer.at));
     }
@@ -141,7 +142,7 @@ impl<'a> Walk<'a> {
             && (name.is_tag() || name.is_label())
             && !self.lexer.text[name.token.span().end..token.start].contains("</");
         // In prose backticks mark any name, and in a shell they hold a command.
-        let is_assigned = self.stage != Stage::Named && !name.notation.has_bare_values();
+        let is_assigned = self.stage != StatementStage::Named && !name.notation.has_bare_values();
         if self.lexer.text[..token.start].ends_with('`') && !is_assigned {
             self.loosen();
         }
@@ -150,12 +151,12 @@ impl<'a> Walk<'a> {
             return;
         }
         self.found
-            .push(Candidate { span, tie: if is_own_element { Tie::Given } else { self.tie } });
+            .push(NearbyValue { span, tie: if is_own_element { Tie::Given } else { self.tie } });
         self.loosen();
     }
 
     fn word(&mut self, token: Token) {
-        let is_assigned = matches!(self.stage, Stage::Assigned | Stage::Choosing);
+        let is_assigned = matches!(self.stage, StatementStage::Assigned | StatementStage::Choosing);
         // SQL lists the values after all the names, and Kotlin pairs them with `to`.
         if is_among("values", token.text) {
             self.tie = Tie::Near;
@@ -164,16 +165,16 @@ impl<'a> Walk<'a> {
             && self.previous.is_quoted()
         {
             self.tie = Tie::Given;
-        } else if self.stage == Stage::Named && is_among("as for", token.text) {
-            (self.tie, self.stage) = (Tie::Near, Stage::Typed);
+        } else if self.stage == StatementStage::Named && is_among("as for", token.text) {
+            (self.tie, self.stage) = (Tie::Near, StatementStage::Typed);
         } else if self.tie > Tie::Foreign
             && (names::is_fallback(token.text) || is_assigned && token.text == "else")
         {
             self.tie = Tie::Given;
         } else if !names::is_wrapper(token.text) {
             self.loosen();
-            if self.stage == Stage::Named && self.depth <= 0 {
-                self.stage = Stage::Passed;
+            if self.stage == StatementStage::Named && self.depth <= 0 {
+                self.stage = StatementStage::Passed;
             }
         }
     }
@@ -184,9 +185,9 @@ impl<'a> Walk<'a> {
         let is_type = self.depth <= 0
             && self.lines == 0
             && next.lexeme == Lexeme::Assign
-            && (self.stage == Stage::Typed
-                || self.stage == Stage::Named && names::is_wrapper(token.text));
-        let is_choice = self.stage == Stage::Choosing && next.lexeme == Lexeme::Colon;
+            && (self.stage == StatementStage::Typed
+                || self.stage == StatementStage::Named && names::is_wrapper(token.text));
+        let is_choice = self.stage == StatementStage::Choosing && next.lexeme == Lexeme::Colon;
         let is_tag = self.previous.is_sign("<") && next.lexeme == Lexeme::Element;
         let is_own_value =
             token.is_quoted() && self.tie == Tie::Given && self.previous.is_operator();
@@ -205,7 +206,7 @@ impl<'a> Walk<'a> {
             if is_tag {
                 self.tie = Tie::Given;
             } else {
-                self.give(Stage::Passed);
+                self.give(StatementStage::Passed);
             }
             return true;
         }
@@ -214,10 +215,10 @@ impl<'a> Walk<'a> {
         if is_in_record && is_among("passwords secrets tokens credentials", self.name.token.text) {
             self.tie = Tie::Near;
             let value = unquoted::after_operator(self.name, self.lexer.at);
-            self.found.extend(value.map(|value| Candidate { tie: Tie::Near, ..value }));
+            self.found.extend(value.map(|value| NearbyValue { tie: Tie::Near, ..value }));
         }
         if self.depth <= 0 {
-            self.stage = Stage::Passed;
+            self.stage = StatementStage::Passed;
         }
 
         let is_next_record = self.lines > 0 && names::is_name_field(token.text);
@@ -250,7 +251,7 @@ impl<'a> Walk<'a> {
         self.tie = Tie::Foreign;
         let is_record = name.is_label() && !next.is_sign("-")
             || name.after.peek().lexeme == Lexeme::Colon && self.lines > 1 && indent > name.indent;
-        self.stage = Stage::Passed;
+        self.stage = StatementStage::Passed;
         self.depth == 0 && is_record
     }
 }

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::lexer::{LONGEST_VALUE, Lexeme, indent_at, is_string_prefix, line_at, within_reach};
-use super::place::{Candidate, Name, Tie};
+use super::place::{NameInPlace, NearbyValue, Tie};
 use super::values::{self, ValueRank};
 use super::{STEMS, names};
 use crate::privacy::paths::Notation;
 use crate::privacy::secrets::words::{is_among, looks_random, words};
 
 /// `requirepass …`, `--password …`, `htpasswd -b file bob …` or `the password is …`.
-pub fn after_space(name: &Name) -> Vec<Candidate> {
+pub fn after_space(name: &NameInPlace) -> Vec<NearbyValue> {
     const MOST_ARGUMENTS: usize = 4;
     let (text, next) = (name.after.text, name.after.peek());
     let (is_option, is_settings) =
@@ -45,11 +45,11 @@ pub fn after_space(name: &Name) -> Vec<Candidate> {
         let value = &text[span.clone()];
         !is_read && !is_word_of_sentence(value) && !value.trim_end_matches('=').contains('=')
     };
-    arguments.filter(is_value).map(|span| Candidate { span, tie: Tie::Near }).collect()
+    arguments.filter(is_value).map(|span| NearbyValue { span, tie: Tie::Near }).collect()
 }
 
 /// The value after an operator that ends at `at`.
-pub fn after_operator(name: &Name, at: usize) -> Option<Candidate> {
+pub fn after_operator(name: &NameInPlace, at: usize) -> Option<NearbyValue> {
     let text = name.after.text;
     let mut start = after_spaces(text, at);
     let line = line_at(text, start).trim_end();
@@ -84,11 +84,11 @@ pub fn after_operator(name: &Name, at: usize) -> Option<Candidate> {
         let line = line_at(text, start);
         span.end = start + line.split(" #").next()?.trim_end().trim_end_matches([',', ';']).len();
     }
-    Some(Candidate { span, tie })
+    Some(NearbyValue { span, tie })
 }
 
 /// `None` for an expression, or for the next word of a sentence. `is_tight` means `name=value`.
-fn tie(name: &Name, span: Range<usize>, is_tight: bool) -> Option<Tie> {
+fn tie(name: &NameInPlace, span: Range<usize>, is_tight: bool) -> Option<Tie> {
     let text = name.after.text;
     let value = &text[span.clone()];
     let fills_line = name.starts_line() && ends_line(text, span.end);
@@ -185,8 +185,8 @@ fn is_token_part(c: char) -> bool {
     c.is_ascii_alphanumeric() || "+/=_-.".contains(c)
 }
 
-fn given(span: Range<usize>) -> Candidate {
-    Candidate { span, tie: Tie::Given }
+fn given(span: Range<usize>) -> NearbyValue {
+    NearbyValue { span, tie: Tie::Given }
 }
 
 fn after_spaces(text: &str, at: usize) -> usize {
