@@ -4,21 +4,20 @@ use std::collections::BTreeMap;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use super::{file_name, folder_of};
+
 /// Paths are from the root, as in [`super::FileChange::path`]. No path reaches outside.
 pub trait Snapshot: Send + Sync {
     /// A file's bytes, or `None` if there is no such file or it is too large to load.
     fn read(&self, path: &str) -> Option<Vec<u8>>;
 
-    /// Every file, sorted by path. It is worked out on first use.
-    fn list(&self) -> &[ListedFile];
+    /// The path of every file, sorted. It is worked out on first use.
+    fn list(&self) -> &[String];
 
     /// The names of the files directly in `folder` (`""` for the root), sorted.
     fn names_in(&self, folder: &str) -> Vec<String> {
-        let in_folder = |entry: &ListedFile| {
-            let (parent, name) = entry.path.rsplit_once('/').unwrap_or(("", &entry.path));
-            (parent == folder).then(|| name.to_owned())
-        };
-        self.list().iter().filter_map(in_folder).collect()
+        let paths = self.list().iter().filter(|path| folder_of(path) == folder);
+        paths.map(|path| file_name(path).to_owned()).collect()
     }
 
     /// The path that `read` ends at, in a snapshot that follows links.
@@ -50,24 +49,18 @@ pub trait Snapshot: Send + Sync {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ListedFile {
-    pub path: String,
-}
-
 /// Files held in memory: what a patch tells of its files, or nothing at all.
 #[derive(Default)]
 pub struct MemorySnapshot {
     files: BTreeMap<String, Vec<u8>>,
-    entries: Vec<ListedFile>,
+    paths: Vec<String>,
 }
 
 impl MemorySnapshot {
     pub fn new<P: Into<String>, B: Into<Vec<u8>>>(files: impl IntoIterator<Item = (P, B)>) -> Self {
         let files: BTreeMap<String, Vec<u8>> =
             files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect();
-        let entries = files.keys().map(|path| ListedFile { path: path.clone() }).collect();
-        Self { files, entries }
+        Self { paths: files.keys().cloned().collect(), files }
     }
 }
 
@@ -76,7 +69,7 @@ impl Snapshot for MemorySnapshot {
         self.files.get(path).cloned()
     }
 
-    fn list(&self) -> &[ListedFile] {
-        &self.entries
+    fn list(&self) -> &[String] {
+        &self.paths
     }
 }

@@ -50,8 +50,7 @@ pub fn is_undefined(snapshot: &dyn Snapshot, modules: &Modules, path: &str, name
         file.mentions(name).filter(|(line, at)| at.is_call() && !is_comment(file.line(*line)));
     let homes = calls.map(|(line, at)| expected_module(&file, line, name, at, modules));
     let Some(homes) = homes.collect::<Option<BTreeSet<String>>>() else { return false };
-    let kin =
-        snapshot.list().iter().map(|it| it.path.as_str()).filter(|it| family(it) == family(path));
+    let kin = snapshot.list().iter().map(String::as_str).filter(|it| family(it) == family(path));
     let kin: Vec<&str> = kin.collect();
     let mut in_homes = kin.iter().filter(|it| **it == path || homes.contains(module_of(it)));
     if homes.is_empty() || in_homes.any(|it| open(it).is_none_or(|home| has_unseen_names(&home))) {

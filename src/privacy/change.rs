@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::mask::{mask_as, without_text};
 use super::{Excluded, is_secret_file, mask_file, mask_text};
-use crate::change::{Change, Content, FileChange, ListedFile, Snapshot};
+use crate::change::{Change, Content, FileChange, Snapshot};
 
 /// The team's rules, reviewers and packs, which are written for models to read.
 const TEAM_FOLDER: &str = ".git-review/";
@@ -93,7 +93,7 @@ struct MaskedSnapshot {
     withheld: Arc<Withheld>,
     /// An `exclude` such as `*.md` must not switch off the team's rules.
     is_policy: bool,
-    listing: OnceLock<Vec<ListedFile>>,
+    listing: OnceLock<Vec<String>>,
 }
 
 impl MaskedSnapshot {
@@ -119,13 +119,12 @@ impl Snapshot for MaskedSnapshot {
         self.text(path).map(String::into_bytes)
     }
 
-    fn list(&self) -> &[ListedFile] {
+    fn list(&self) -> &[String] {
         let all = self.inner.list();
         if self.withheld.excluded.is_empty() {
             return all;
         }
-        self.listing
-            .get_or_init(|| all.iter().filter(|it| self.is_listed(&it.path)).cloned().collect())
+        self.listing.get_or_init(|| all.iter().filter(|it| self.is_listed(it)).cloned().collect())
     }
 
     fn names_in(&self, folder: &str) -> Vec<String> {

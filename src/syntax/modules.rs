@@ -57,7 +57,7 @@ impl Modules {
     /// `gone` are paths that imports may still name, though the snapshot has no such file.
     pub fn new<'a>(snapshot: &'a dyn Snapshot, gone: impl IntoIterator<Item = &'a str>) -> Self {
         let mut modules = Self::default();
-        let listed = || snapshot.list().iter().map(|entry| entry.path.as_str());
+        let listed = || snapshot.list().iter().map(String::as_str);
         for path in listed().filter(|path| file_name(path) == "go.mod") {
             let text = snapshot.text(path).unwrap_or_default();
             let name = text.lines().find_map(|line| line.strip_prefix("module "));

@@ -80,7 +80,7 @@ fn mentioning<'a>(change: &'a Change, removed: &[RemovedFunction]) -> Vec<(&'a s
         });
         (path, defines)
     };
-    let paths = change.snapshot.list().par_iter().map(|entry| entry.path.as_str());
+    let paths = change.snapshot.list().par_iter().map(String::as_str);
     let scanned: Vec<_> = paths.filter(|path| families.contains(family(path))).map(scan).collect();
     let all = scanned.iter().flat_map(|(_, defines)| defines);
     let moved: BTreeSet<usize> = all.filter(|(_, defines)| **defines).map(|(n, _)| *n).collect();

@@ -1,6 +1,6 @@
 //! Works out what the path in a look-up names.
 
-use crate::change::{ListedFile, Snapshot};
+use crate::change::{Snapshot, file_name};
 use crate::privacy::is_secret_file;
 
 pub enum LookupPath {
@@ -43,7 +43,7 @@ pub fn exists(snapshot: &dyn Snapshot, path: &str) -> bool {
 /// The names in a folder, those of folders ending in `/`.
 pub fn children<'a>(snapshot: &'a dyn Snapshot, folder: &str) -> Vec<&'a str> {
     let skip = if folder.is_empty() { 0 } else { folder.len() + 1 };
-    let child = |entry: &'a ListedFile| entry.path[skip..].split_inclusive('/').next();
+    let child = |path: &'a String| path[skip..].split_inclusive('/').next();
     let mut names: Vec<&str> = beneath(snapshot, folder).iter().filter_map(child).collect();
     names.dedup();
     names
@@ -52,14 +52,14 @@ pub fn children<'a>(snapshot: &'a dyn Snapshot, folder: &str) -> Vec<&'a str> {
 pub fn explain_missing(snapshot: &dyn Snapshot, path: &str) -> String {
     const SUGGESTIONS: usize = 4;
     const ALIKE: f64 = 0.7;
-    let name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let name = |path: &str| file_name(path).to_lowercase();
     let wanted = name(path);
-    let likeness = |entry: &ListedFile| {
-        let by_name = strsim::normalized_damerau_levenshtein(&wanted, &name(&entry.path));
-        (by_name >= ALIKE).then(|| 2.0 * by_name + strsim::sorensen_dice(path, &entry.path))
+    let likeness = |listed: &str| {
+        let by_name = strsim::normalized_damerau_levenshtein(&wanted, &name(listed));
+        (by_name >= ALIKE).then(|| 2.0 * by_name + strsim::sorensen_dice(path, listed))
     };
     let files = snapshot.list().iter();
-    let mut near: Vec<_> = files.filter_map(|e| Some((likeness(e)?, e.path.as_str()))).collect();
+    let mut near: Vec<_> = files.filter_map(|it| Some((likeness(it)?, it.as_str()))).collect();
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
     let near: Vec<&str> = near.iter().take(SUGGESTIONS).map(|(_, path)| *path).collect();
     let missing = "There is no such file or folder after the change.";
@@ -71,14 +71,14 @@ pub fn explain_missing(snapshot: &dyn Snapshot, path: &str) -> String {
 }
 
 fn is_file(snapshot: &dyn Snapshot, path: &str) -> bool {
-    snapshot.list().binary_search_by(|entry| entry.path.as_str().cmp(path)).is_ok()
+    snapshot.list().binary_search_by(|listed| listed.as_str().cmp(path)).is_ok()
 }
 
-fn beneath<'a>(snapshot: &'a dyn Snapshot, folder: &str) -> &'a [ListedFile] {
+fn beneath<'a>(snapshot: &'a dyn Snapshot, folder: &str) -> &'a [String] {
     let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
     let all = snapshot.list();
-    let from = &all[all.partition_point(|entry| entry.path < prefix)..];
-    &from[..from.partition_point(|entry| entry.path.starts_with(&prefix))]
+    let from = &all[all.partition_point(|path| *path < prefix)..];
+    &from[..from.partition_point(|path| path.starts_with(&prefix))]
 }
 
 /// The path from the root, or `None` if it leads out of the repository or into `.git`.

@@ -80,8 +80,7 @@ pub fn run(snapshot: &dyn Snapshot, queries: &[&Query]) -> BTreeMap<Query, Searc
     let distinct: Vec<Query> = results.keys().cloned().collect();
     let searchers: Vec<Searcher> = distinct.iter().map(Searcher::new).collect();
     let nothing = || searchers.iter().map(|_| SearchResult::default()).collect::<Vec<_>>();
-    let by_file =
-        snapshot.list().par_iter().map(|entry| in_file(snapshot, &entry.path, &searchers));
+    let by_file = snapshot.list().par_iter().map(|path| in_file(snapshot, path, &searchers));
     let found = by_file.flatten_iter().fold(nothing, |mut all, (index, found)| {
         all[index].absorb(found);
         all

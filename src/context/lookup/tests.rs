@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::change::{ListedFile, MemorySnapshot};
+use crate::change::MemorySnapshot;
 use crate::context::seen::still_hold;
 
 const FILES: [(&str, &str); 6] = [
@@ -99,7 +99,7 @@ fn a_search_cannot_confirm_a_guess_at_masked_text() {
         fn read(&self, _: &str) -> Option<Vec<u8>> {
             Some(b"key = [masked]\n".to_vec())
         }
-        fn list(&self) -> &[ListedFile] {
+        fn list(&self) -> &[String] {
             self.0.list()
         }
         fn scan_unmasked(&self, path: &str, look: &mut dyn FnMut(&str)) {

@@ -51,7 +51,7 @@ fn locate(slug: &str, files: &dyn Snapshot) -> Result<(PlanFileName, Vec<PlanFil
             path.split_once('/')
                 .is_some_and(|(top, _)| FOLDERS.contains(&top.to_lowercase().as_str()))
         };
-        paths.extend(files.list().iter().map(|entry| &entry.path).filter(is_deeper).cloned());
+        paths.extend(files.list().iter().filter(is_deeper).cloned());
         paths.extend(in_folder("docs/plans"));
     }
     let nearby = names(&paths);

@@ -179,7 +179,7 @@ fn worth_reading<'a>(snapshot: &'a dyn Snapshot, origins: &[&SourceFile]) -> Vec
         });
         Some((Reverse(closeness.take(MAX_VIEWPOINTS).max()?), path))
     };
-    let mut ranked: Vec<_> = snapshot.list().par_iter().filter_map(|e| rank(&e.path)).collect();
+    let mut ranked: Vec<_> = snapshot.list().par_iter().filter_map(|path| rank(path)).collect();
     ranked.sort_unstable();
     let mut paths: Vec<&str> = ranked.into_iter().take(MAX_FILES).map(|(_, path)| path).collect();
     paths.sort_unstable();

@@ -9,7 +9,7 @@ use gix::bstr::{BString, ByteSlice};
 
 use super::Repository;
 use super::delta::{Delta, Item, join_path, path_bytes, path_text, split_path};
-use crate::change::{ListedFile, Snapshot};
+use crate::change::Snapshot;
 
 /// Ends a circle of links, as the kernel's limit does.
 const MAX_LINKS: usize = 40;
@@ -29,7 +29,7 @@ pub struct TreeSnapshot {
     repository: Repository,
     tree: Option<ObjectId>,
     overlay: BTreeMap<BString, Option<Item>>,
-    listing: OnceLock<(Vec<ListedFile>, Vec<Item>)>,
+    listing: OnceLock<(Vec<String>, Vec<Item>)>,
     /// Where the `encoding` attribute comes from.
     policy: Option<Arc<dyn Snapshot>>,
 }
@@ -60,7 +60,7 @@ impl TreeSnapshot {
 
     fn item(&self, path: &str) -> Option<Item> {
         if let Some((entries, items)) = self.listing.get() {
-            let at = entries.binary_search_by(|entry| entry.path.as_str().cmp(path));
+            let at = entries.binary_search_by(|entry| entry.as_str().cmp(path));
             return at.ok().map(|at| items[at]);
         }
         let path = path_bytes(path);
@@ -85,12 +85,12 @@ impl Snapshot for TreeSnapshot {
         self.policy.as_ref().map_or(UTF_8, |policy| policy.encoding(path))
     }
 
-    fn list(&self) -> &[ListedFile] {
+    fn list(&self) -> &[String] {
         let list = || {
             let blobs = self.items().unwrap_or_default().into_iter().filter(|it| it.1.is_blob());
             let mut files: Vec<_> = blobs.map(|(path, item)| (path_text(&path), item)).collect();
             files.sort_by(|one, other| one.0.cmp(&other.0));
-            files.into_iter().map(|(path, item)| (ListedFile { path }, item)).unzip()
+            files.into_iter().unzip()
         };
         &self.listing.get_or_init(list).0
     }
@@ -161,7 +161,7 @@ impl Snapshot for TreePolicy {
         self.follow(&path_bytes(path)).map(|(reached, _)| path_text(&reached))
     }
 
-    fn list(&self) -> &[ListedFile] {
+    fn list(&self) -> &[String] {
         self.0.list()
     }
 

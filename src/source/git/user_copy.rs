@@ -8,7 +8,7 @@ use gix::bstr::ByteSlice;
 use super::Repository;
 use super::delta::{path_bytes, path_text};
 use super::snapshot::{TreePolicy, TreeSnapshot};
-use crate::change::{ListedFile, Snapshot};
+use crate::change::Snapshot;
 use crate::error::Result;
 
 impl Repository {
@@ -30,7 +30,7 @@ impl Repository {
 struct UserCopy {
     repository: Repository,
     root: PathBuf,
-    listing: OnceLock<Vec<ListedFile>>,
+    listing: OnceLock<Vec<String>>,
     sparse: OnceLock<Option<TreePolicy>>,
 }
 
@@ -59,13 +59,13 @@ impl UserCopy {
         self.sparse.get_or_init(committed).as_ref()
     }
 
-    fn entries(&self) -> Result<Vec<ListedFile>> {
+    fn entries(&self) -> Result<Vec<String>> {
         let status = self.repository.status()?;
         let tracked =
             TreeSnapshot::new(&self.repository, self.repository.head_tree()?, &status.edits);
         let mut entries = tracked.list().to_vec();
-        entries.extend(status.untracked.iter().map(|path| ListedFile { path: path_text(path) }));
-        entries.sort_by(|one, other| one.path.cmp(&other.path));
+        entries.extend(status.untracked.iter().map(|path| path_text(path)));
+        entries.sort();
         Ok(entries)
     }
 }
@@ -89,7 +89,7 @@ impl Snapshot for UserCopy {
         Some(path_text(real.strip_prefix(&self.root).ok()?.as_os_str().as_encoded_bytes()))
     }
 
-    fn list(&self) -> &[ListedFile] {
+    fn list(&self) -> &[String] {
         // Not `get_or_init`: a pool thread that waited here could be one that the work needs.
         self.listing.get().unwrap_or_else(|| {
             let entries = self.entries().unwrap_or_default();

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use super::files::ChangelistFile;
 use super::program::P4;
-use crate::change::{ListedFile, Snapshot};
+use crate::change::Snapshot;
 
 pub struct FileLocation {
     /// From the workspace's root, or from the depot's for a file that is not mapped.
@@ -44,7 +44,7 @@ pub struct ClientWorkspace {
     /// of files, so nothing is asked about the rest.
     touched: Vec<String>,
     is_synced_only: bool,
-    synced: OnceLock<Vec<ListedFile>>,
+    synced: OnceLock<Vec<String>>,
 }
 
 impl ClientWorkspace {
@@ -86,8 +86,7 @@ impl ClientWorkspace {
 
 impl Snapshot for ClientWorkspace {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
-        let is_synced =
-            || self.list().binary_search_by(|entry| entry.path.as_str().cmp(path)).is_ok();
+        let is_synced = || self.list().binary_search_by(|entry| entry.as_str().cmp(path)).is_ok();
         let file = self.located(path).filter(|file| file.is_file())?;
         if self.is_synced_only && !is_synced() {
             return None;
@@ -95,7 +94,7 @@ impl Snapshot for ClientWorkspace {
         std::fs::read(file).ok()
     }
 
-    fn list(&self) -> &[ListedFile] {
+    fn list(&self) -> &[String] {
         self.synced.get_or_init(|| {
             if self.touched.is_empty() {
                 return Vec::new();
@@ -105,7 +104,7 @@ impl Snapshot for ClientWorkspace {
             let paths =
                 records.iter().filter_map(|record| Some(self.shortened(record.get("path")?)));
             let sorted: BTreeSet<&str> = paths.collect();
-            sorted.into_iter().map(|path| ListedFile { path: path.to_owned() }).collect()
+            sorted.into_iter().map(str::to_owned).collect()
         })
     }
 

@@ -5,13 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::change::{FileChange, ListedFile, Snapshot};
+use crate::change::{FileChange, Snapshot};
 
 pub struct Overlay {
     under: Arc<dyn Snapshot>,
     /// `None` hides a file that is gone, or whose new text is not known.
     changed: BTreeMap<String, Option<Arc<str>>>,
-    entries: OnceLock<Vec<ListedFile>>,
+    entries: OnceLock<Vec<String>>,
 }
 
 impl Overlay {
@@ -61,12 +61,12 @@ impl Snapshot for Overlay {
         names.into_iter().collect()
     }
 
-    fn list(&self) -> &[ListedFile] {
+    fn list(&self) -> &[String] {
         self.entries.get_or_init(|| {
-            let all = self.under.list().iter().map(|entry| &entry.path).chain(self.changed.keys());
+            let all = self.under.list().iter().chain(self.changed.keys());
             let present: BTreeSet<_> =
                 all.filter(|path| self.changed.get(*path) != Some(&None)).collect();
-            present.into_iter().map(|path| ListedFile { path: path.clone() }).collect()
+            present.into_iter().cloned().collect()
         })
     }
 }

@@ -18,8 +18,7 @@ fn a_work_tree_snapshot_has_no_ignored_file_and_nothing_of_git() {
     };
     check_reads();
     assert_eq!(change.snapshot.names_in("src"), ["new.py"]);
-    let listed: Vec<_> = change.snapshot.list().iter().map(|entry| entry.path.as_str()).collect();
-    assert_eq!(listed, [".gitignore", "app.py", "src/new.py"]);
+    assert_eq!(change.snapshot.list(), [".gitignore", "app.py", "src/new.py"]);
     check_reads();
 
     assert_eq!(change.policy.text("local.md").unwrap(), "private\n");
