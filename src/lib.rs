@@ -5,6 +5,7 @@
 mod digest;
 mod environment;
 mod error;
+mod phrase;
 
 mod change;
 mod finding;

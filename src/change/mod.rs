@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use class::{FileClass, has_source_extension};
 pub use file::{Content, Edit, FileChange};
 pub use hunk::{Hunk, Line, LineKind, Side};
-pub use path::{extension, file_name, folder_of, some_of};
+pub use path::{extension, file_name, folder_of};
 pub use snapshot::{MemorySnapshot, Snapshot};
 pub use text::{decode, decode_as, with_plain_newlines};
 

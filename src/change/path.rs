@@ -15,15 +15,6 @@ pub fn extension(path: &str) -> &str {
     last(name, b'.').map_or("", |dot| &name[dot + 1..])
 }
 
-/// The first `most` paths and how many others there are, such as `a, b and 3 more`.
-pub fn some_of(paths: &[impl AsRef<str>], most: usize) -> String {
-    let named: Vec<&str> = paths.iter().take(most).map(AsRef::as_ref).collect();
-    match paths.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
-}
-
 /// These run for every pair of a name and a file, where `rsplit` costs several times as much.
 fn last(text: &str, byte: u8) -> Option<usize> {
     text.bytes().rposition(|found| found == byte)

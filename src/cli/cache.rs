@@ -4,7 +4,8 @@ use clap::Subcommand;
 
 use super::ui::Ui;
 use crate::error::Result;
-use crate::report::{counted, plain};
+use crate::phrase::counted;
+use crate::report::plain;
 use crate::run::Workspace;
 
 #[derive(Debug, clap::Args)]

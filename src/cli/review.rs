@@ -13,8 +13,9 @@ use super::{interrupt, questions, rerun_args, show, walk};
 use crate::change::Edit;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
+use crate::phrase::count;
 use crate::privacy::MaskedChange;
-use crate::report::{self, Format, Report, count, plain};
+use crate::report::{self, Format, Report, plain};
 use crate::review::{Event, Progress, WHOLE_FOLDER};
 use crate::run::{
     self, ChangeSource, Engine, PlanChoice, PullRequest, ReviewOptions, Selected, Workspace,

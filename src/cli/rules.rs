@@ -7,8 +7,9 @@ use super::dialogue::Dialogue;
 use super::ui::Ui;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
+use crate::phrase::some_shown;
 use crate::report::inert::one_line;
-use crate::report::{plain, some};
+use crate::report::plain;
 use crate::run::Workspace;
 use crate::store::{Audience, Rule, RuleScope, RuleVerdict, Store};
 
@@ -160,7 +161,7 @@ fn named_rules<'a>(args: &RemoveArgs, rules: &'a [Rule]) -> Result<(Vec<&'a Rule
     };
     if named.iter().any(|rule| title(rule) != title(first)) {
         let titles: Vec<&str> = named.iter().map(|rule| rule.title.as_str()).collect();
-        let titles = some(&titles, 5, |title| format!("\"{title}\""));
+        let titles = some_shown(&titles, 5, |title| format!("\"{title}\""));
         let message = format!("`{}` is in several titles: {titles}", args.title);
         return Err(Error::new("ambiguous_rule", message).hint("give the whole title"));
     }

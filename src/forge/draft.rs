@@ -7,6 +7,7 @@ use super::marker::Marker;
 use crate::change::{Change, FileChange, Line, Side};
 use crate::error::Notice;
 use crate::finding::{Decision, Finding, same_problem};
+use crate::phrase::count;
 use crate::report::{self, Report, markdown};
 
 /// GitHub holds 65,536 characters, and GitLab more.
@@ -164,7 +165,7 @@ pub(super) fn body(marker: &Marker, parts: Vec<String>) -> String {
         }
     }
     if left_out > 0 {
-        let sections = report::count(left_out, "section");
+        let sections = count(left_out, "section");
         body += &format!(
             "\n\n**{sections} did not fit here.** `git review --pr` prints the whole report."
         );

@@ -2,6 +2,7 @@
 
 use super::Report;
 use crate::finding::Decision;
+use crate::phrase::count;
 use crate::review::{Conformance, TaskResult, TaskStatus};
 
 const READY_PERCENT: usize = 80;
@@ -29,7 +30,7 @@ impl Readiness {
         if !report.is_complete() {
             obstacles.push("the review is incomplete".to_owned());
         }
-        let progress = format!("{done} of {} done ({percent}%)", super::count(total, "task"));
+        let progress = format!("{done} of {} done ({percent}%)", count(total, "task"));
         let ready = obstacles.is_empty();
         let line = if ready {
             format!("Ready: {progress}, and no significant concerns.")

@@ -29,9 +29,7 @@ use patch::Fixes;
 use serde::{Deserialize, Serialize};
 pub use stats::Stats;
 pub use terminal::{render_finding, render_stats};
-pub use wording::{
-    FILTERED, cost, count, counted, filtered, short, skipped, some, spending, spent, verdict,
-};
+pub use wording::{FILTERED, cost, filtered, short, skipped, spending, spent, verdict};
 
 use crate::briefs::Tier;
 use crate::change::{Scope, Side};

@@ -8,6 +8,7 @@ use crate::change::{ScopeKind, Side};
 use crate::checks::TAG_MESSAGE;
 use crate::finding::{Decision, Finding, Severity, State};
 use crate::model::Usage;
+use crate::phrase::{count, counted};
 use crate::review::ReviewerStatus;
 use crate::triage::{Mode, SkipReason};
 
@@ -54,24 +55,6 @@ impl Report {
             all @ [first, ..] => format!("{} findings; start with {}.", all.len(), first.place()),
         };
         format!("{unfinished}{found}")
-    }
-}
-
-/// `1 file`, `2 files`.
-pub fn count(number: usize, noun: &str) -> String {
-    counted(number as u64, noun, &format!("{noun}s"))
-}
-
-pub fn counted(number: u64, one: &str, several: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { several })
-}
-
-/// The first `limit` names, then how many more there are.
-pub fn some(names: &[impl AsRef<str>], limit: usize, show: impl Fn(&str) -> String) -> String {
-    let shown: Vec<String> = names.iter().take(limit).map(|name| show(name.as_ref())).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 

@@ -19,7 +19,7 @@ use crate::hook::background::{
     now,
 };
 use crate::model::{Usage, stop_programs};
-use crate::report::count;
+use crate::phrase::count;
 use crate::review::{Event, Progress};
 use crate::source::{RefUpdate, Repository};
 use crate::store::log::{Activity, Log, Spending};

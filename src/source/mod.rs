@@ -11,8 +11,9 @@ pub use git::{
     path_bytes,
 };
 
-use crate::change::{Content, FileChange, some_of};
+use crate::change::{Content, FileChange};
 use crate::error::Notice;
+use crate::phrase::some_of;
 
 fn undecodable_notice(files: &[FileChange]) -> Option<Notice> {
     let named = files.iter().filter(|it| it.has_undecodable_bytes && it.content == Content::Text);

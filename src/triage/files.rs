@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 use super::condense::{self, Condensed, HowRead};
 use super::{Mode, SkipReason, filter};
-use crate::change::{Content, FileChange, some_of};
+use crate::change::{Content, FileChange};
 use crate::config::Settings;
 use crate::error::{Error, Notice, Result};
+use crate::phrase::some_of;
 use crate::privacy::{Excluded, MaskedChange};
 
 /// A quick review is for the edit at hand, and has a minute.

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use crate::change::{Change, Side};
 use crate::finding::{BUILT_IN, Category, Finding, LineRange, Severity};
+use crate::phrase::some_of;
 use crate::privacy::{mask_file, mask_text};
 use crate::syntax::{Mention, MentionShape, Modules, SourceFile, family};
 use calls::{Evidence, FileAfterChange};
@@ -93,10 +94,7 @@ fn mentioning<'a>(change: &'a Change, removed: &[RemovedFunction]) -> Vec<(&'a s
 
 fn finding(function: &RemovedFunction, places: &[String]) -> Finding {
     let name = mask_text(&function.name);
-    let mut named = places[..places.len().min(NAMED_PLACES)].join(", ");
-    if places.len() > NAMED_PLACES {
-        named.push_str(&format!(" and {} more places", places.len() - NAMED_PLACES));
-    }
+    let named = some_of(places, NAMED_PLACES);
     let mut finding = Finding {
         severity: Severity::Warning,
         category: Category::Correctness,

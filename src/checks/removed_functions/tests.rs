@@ -178,6 +178,6 @@ fn the_finding_is_masked_and_counts_the_places_that_it_does_not_name() {
     let calls = "x = rate()\n".repeat(7);
     let old = format!("def rate(key='{token}'):\n    return 1\n{calls}");
     let found = findings(("tax.py", &old, &calls), &[]);
-    assert!(found[0].problem.ends_with("tax.py:5 and 2 more places."));
+    assert!(found[0].problem.ends_with("tax.py:5 and 2 more."));
     assert!(!format!("{found:?}").contains(&token));
 }

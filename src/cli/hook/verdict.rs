@@ -10,7 +10,8 @@ use crate::checks::{COMMIT_MESSAGE, TAG_MESSAGE};
 use crate::cli::show;
 use crate::cli::ui::Ui;
 use crate::finding::{Decision, Finding, Severity};
-use crate::report::{self, CurrentFolder, Report, Style, count, inert, short};
+use crate::phrase::{count, some_shown};
+use crate::report::{self, CurrentFolder, Report, Style, inert, short};
 use crate::review::Gap;
 use crate::run::{PushOutcome, RefCoverage, RefOutcome};
 use crate::source::Repository;
@@ -339,7 +340,7 @@ impl VerdictScreen<'_> {
     }
 
     fn named(&self, paths: &[&str]) -> String {
-        report::some(paths, NAMED, |path| inert::name(&self.folder.path(path)))
+        some_shown(paths, NAMED, |path| inert::name(&self.folder.path(path)))
     }
 }
 

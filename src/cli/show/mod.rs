@@ -9,9 +9,10 @@ use super::dialogue::wrapped;
 use super::ui::Ui;
 use crate::error::{Error, Result};
 use crate::finding::Finding;
+use crate::phrase::count;
 use crate::report::inert::{name, one_line};
 use crate::report::{
-    self, CurrentFolder, FindingList, Format, Report, Stats, Style, count, render_finding,
+    self, CurrentFolder, FindingList, Format, Report, Stats, Style, render_finding,
 };
 use crate::run::{self, Workspace};
 use crate::store::{Audience, Dismissal, LastReview, Recalled, Store, by_id};

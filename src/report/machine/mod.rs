@@ -10,6 +10,7 @@ use super::{Report, wording};
 use crate::change::Side;
 use crate::digest::digest;
 use crate::finding::{Finding, LineRange, Severity};
+use crate::phrase::some_of;
 
 /// The rule of the annotations that stand for work left undone.
 const INCOMPLETE: &str = "incomplete";
@@ -36,7 +37,7 @@ pub struct Annotation<'a> {
 pub fn annotations(report: &Report) -> Vec<Annotation<'_>> {
     let causes = report.causes().into_iter().map(|cause| {
         let any_file = report.files.first().map(|file| &file.path);
-        let files = wording::some(&cause.paths, 10, str::to_owned);
+        let files = some_of(&cause.paths, 10);
         let files = (!files.is_empty()).then(|| format!("Not fully reviewed: {files}"));
         let hint = cause.hint.map(|hint| format!("Hint: {hint}"));
         Annotation {

@@ -10,6 +10,7 @@ use super::conformance::Readiness;
 use super::patch::Fixes;
 use super::{Report, wording};
 use crate::finding::Finding;
+use crate::phrase::some_shown;
 use crate::triage::Mode;
 
 /// More than this many files in one list are only counted.
@@ -72,7 +73,7 @@ pub(super) fn incomplete(report: &Report) -> Option<String> {
         if !cause.paths.is_empty() {
             item += &format!(
                 "\n  - Not fully reviewed: {}",
-                wording::some(&cause.paths, LISTED_FILES, code)
+                some_shown(&cause.paths, LISTED_FILES, code)
             );
         }
         item.extend(cause.hint.iter().map(|hint| format!("\n  - Hint: {}", inline(hint))));
@@ -84,7 +85,7 @@ pub(super) fn incomplete(report: &Report) -> Option<String> {
 pub(super) fn gates(report: &Report) -> Option<String> {
     let items = report.gates.iter().map(|gate| {
         let mark = if gate.confirmed { 'x' } else { ' ' };
-        let files = wording::some(&gate.files, wording::GATE_FILES, code);
+        let files = some_shown(&gate.files, wording::GATE_FILES, code);
         let mut item = format!("[{mark}] {} ({})", inline(&gate.summary), code(&gate.source));
         item += &format!("\n  - Applies to {files}");
         item.extend(gate.reasons.iter().map(|reasons| format!("\n  - {}", inline(reasons))));
@@ -183,7 +184,7 @@ fn foot(report: &Report) -> Vec<String> {
     let mut facts: Vec<String> = wording::skipped(report)
         .iter()
         .map(|(reason, paths)| {
-            format!("Skipped ({reason}): {}", wording::some(paths, LISTED_FILES, code))
+            format!("Skipped ({reason}): {}", some_shown(paths, LISTED_FILES, code))
         })
         .collect();
     facts.extend(wording::filtered(report).map(|counts| format!("{}{counts}", wording::FILTERED)));

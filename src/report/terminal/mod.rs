@@ -14,8 +14,9 @@ use unicode_width::UnicodeWidthStr;
 use super::conformance::Readiness;
 use super::inert::{name, one_line};
 use super::patch::Fixes;
-use super::{Report, Style, count, wording};
+use super::{Report, Style, wording};
 use crate::finding::Decision;
+use crate::phrase::{count, some_shown};
 use crate::review::TaskStatus;
 use crate::triage::Mode;
 
@@ -110,7 +111,7 @@ fn gates(page: &mut Page, report: &Report) {
     for gate in &report.gates {
         let mark = if gate.confirmed { ("  [x] ", GOOD) } else { ("  [ ] ", RISKY) };
         page.labelled(mark, &gate.summary, NORMAL);
-        let files = wording::some(&gate.files, wording::GATE_FILES, name);
+        let files = some_shown(&gate.files, wording::GATE_FILES, name);
         let applies = format!("{}, for {files}", name(&gate.source));
         for text in gate.reasons.iter().chain([&applies]) {
             page.labelled(("      ", NORMAL), text, DIM);
@@ -175,7 +176,7 @@ fn incomplete(page: &mut Page, report: &Report, listed: usize) {
         page.gap();
         page.labelled(("incomplete: ", BAD), &cause.reason, BOLD);
         if !cause.paths.is_empty() {
-            let files = wording::some(&cause.paths, listed, name);
+            let files = some_shown(&cause.paths, listed, name);
             page.labelled(("  not fully reviewed: ", DIM), &files, NORMAL);
         }
         if let Some(hint) = &cause.hint {
@@ -189,7 +190,7 @@ fn foot(page: &mut Page, report: &Report, listed: usize) {
     if !report.dry_run {
         for (reason, paths) in wording::skipped(report) {
             let label = format!("Skipped ({reason}): ");
-            page.labelled((&label, DIM), &wording::some(&paths, listed, name), DIM);
+            page.labelled((&label, DIM), &some_shown(&paths, listed, name), DIM);
         }
     }
     if let Some(counts) = wording::filtered(report) {

@@ -4,10 +4,11 @@ use owo_colors::Style as Paint;
 use unicode_width::UnicodeWidthStr;
 
 use super::page::{BOLD, DIM, GOOD, NORMAL, NOTE, Page, RISKY};
+use crate::phrase::{count, counted};
 use crate::report::Style;
 use crate::report::inert::name;
 use crate::report::stats::{Period, ReviewerRecord, Stats, known_cost};
-use crate::report::wording::{cost, count, counted, duration};
+use crate::report::wording::{cost, duration};
 use crate::store::log::Activity;
 
 /// Two weeks. `--verbose` shows all.

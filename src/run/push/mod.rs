@@ -24,7 +24,8 @@ use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
 use crate::finding::{FailOn, Finding, Severity};
 use crate::hook::Push;
-use crate::report::{Report, count, short};
+use crate::phrase::count;
+use crate::report::{Report, short};
 use crate::review::{Event, Outcome, Patience, Progress, decide};
 use crate::source::{PushPlan, PushWork, PushedRef, Repository, Resolved, Selection};
 

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gix::bstr::{BString, ByteSlice};
 
+use super::Repository;
 use super::delta::{Delta, path_bytes, path_text, split_path};
 use super::pathspec::Pathspecs;
 use super::resolved::{LocalWork, Resolved};
-use super::{Repository, counted};
-use crate::change::{Change, some_of};
+use crate::change::Change;
 use crate::error::{Notice, Result};
+use crate::phrase::{count, some_of};
 
 const NAMES_SHOWN: usize = 5;
 
@@ -75,7 +76,7 @@ impl Repository {
         }
         if left_out > 0 {
             let flag = if resolved.commits.is_empty() { "--uncommitted" } else { "--worktree" };
-            let files = counted(left_out, "uncommitted file");
+            let files = count(left_out, "uncommitted file");
             let message = format!(
                 "{files} left out of this review. `git review {flag}` includes uncommitted work."
             );

@@ -48,8 +48,3 @@ fn unreadable(error: impl std::error::Error) -> Error {
     Error::new("repository", format!("cannot read the repository: {}", causes.join(": ")))
         .hint("run `git status` and `git fsck` to see what git makes of it")
 }
-
-/// Such as `1 commit` or `3 commits`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

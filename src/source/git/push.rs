@@ -3,13 +3,14 @@
 use gix::ObjectId;
 use gix::objs::Kind;
 
+use super::Repository;
 use super::delta::{Delta, Item};
 use super::history::abbreviated;
 use super::refs::{Branch, LOCAL};
 use super::resolved::Resolved;
-use super::{Repository, counted};
 use crate::change::ScopeKind;
 use crate::error::{Error, Result};
+use crate::phrase::count;
 
 /// One line of a pre-push hook's input.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -131,7 +132,7 @@ impl Repository {
         let branch = self.pushed_branch(update, tip, branches);
         let tag = || update.local_ref.strip_prefix("refs/tags/").map(str::to_owned);
         let name = branch.clone().or_else(tag).unwrap_or_else(|| abbreviated(tip));
-        let label = format!("push of {name} ({})", counted(new.commits.len(), "new commit"));
+        let label = format!("push of {name} ({})", count(new.commits.len(), "new commit"));
         let (base, notice) = self.joined(&self.latest_of(&new.boundary)?).unzip();
         let mut change = self.between(ScopeKind::Push, label, base, Some(tip))?;
         change.scope.branch = branch;

@@ -2,6 +2,7 @@
 
 use gix::ObjectId;
 
+use super::Repository;
 use super::arguments::{range, single};
 use super::base::{Base, Bases, no_merge_base};
 use super::delta::{Delta, path_text};
@@ -9,9 +10,9 @@ use super::history::{abbreviated, too_shallow};
 use super::pathspec::Pathspecs;
 use super::refs::Head;
 use super::resolved::{LocalWork, Resolved};
-use super::{Repository, counted};
 use crate::change::ScopeKind;
 use crate::error::{Error, Result};
+use crate::phrase::count;
 
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -68,7 +69,7 @@ impl Repository {
             let mut agreed = self.status()?.untracked.clone();
             agreed.retain(|path| selection.include_untracked.contains(&path_text(path)));
             change.extend(self.additions(&agreed)?);
-            change.scope.label += &format!(", with {}", counted(agreed.len(), "untracked file"));
+            change.scope.label += &format!(", with {}", count(agreed.len(), "untracked file"));
         }
         if selection.policy_from_base {
             change.policy_from_base(self);
@@ -198,7 +199,7 @@ impl Resolver<'_> {
             _ => self.repository.forks(tip.commit, &base.commits)?,
         };
         let commits = self.repository.new_commits(&[tip.commit], &forks)?.commits;
-        let label = format!("{label} ({})", counted(commits.len(), "commit"));
+        let label = format!("{label} ({})", count(commits.len(), "commit"));
         let (fork, notice) = (self.repository.joined(&forks))
             .ok_or_else(|| no_merge_base(self.repository, &base.name, &tip.name))?;
         let change = self.up_to(kind, label, Some(fork), tip)?;
@@ -219,7 +220,7 @@ impl Resolver<'_> {
             return Ok(None);
         };
         let tip = self.tip("HEAD")?;
-        let label = format!("{} on {}", counted(new.commits.len(), "unpushed commit"), tip.name);
+        let label = format!("{} on {}", count(new.commits.len(), "unpushed commit"), tip.name);
         let change = self.up_to(ScopeKind::Branch, label, Some(fork), tip)?;
         Ok(Some(Resolved { commits: new.commits, notices: notice.into_iter().collect(), ..change }))
     }

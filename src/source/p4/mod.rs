@@ -10,9 +10,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::patch::Overlay;
-use crate::change::{Change, FileChange, Scope, ScopeKind, some_of};
+use crate::change::{Change, FileChange, Scope, ScopeKind};
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
+use crate::phrase::some_of;
 use files::{ChangelistFile, ChangelistState};
 use program::{P4, TaggedRecord};
 use workspace::{ClientWorkspace, FileLocation};

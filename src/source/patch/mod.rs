@@ -20,9 +20,10 @@ pub(super) use overlay::Overlay;
 use super::{Repository, undecodable_notice};
 use crate::change::{
     Change, Content, Edit, FileChange, Line, LineKind, MemorySnapshot, Scope, ScopeKind, Side,
-    Snapshot, has_source_extension, some_of,
+    Snapshot, has_source_extension,
 };
 use crate::error::{Error, Notice, Result};
+use crate::phrase::some_of;
 use section::Section;
 
 /// `name` is what to call the patch in messages. Where it applies to the repository's work tree,

@@ -7,7 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Condensed;
-use crate::change::{Edit, FileChange, file_name, folder_of, some_of};
+use crate::change::{Edit, FileChange, file_name, folder_of};
+use crate::phrase::some_of;
 use crate::triage::SkipReason;
 
 /// Up to this many are shown one by one.
