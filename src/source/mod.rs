@@ -8,7 +8,7 @@ pub mod patch;
 pub use diff::{diff, diff_by_keys};
 pub use git::{
     PushPlan, PushWork, PushedRef, RefUpdate, Remote, Repository, Resolved, Selection, Target,
-    path_bytes,
+    path_bytes, real_path,
 };
 
 use crate::change::{Content, FileChange};

@@ -1,7 +1,7 @@
 //! Where each kind of file lives, and the guards for those inside the work tree.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::{disk, user_file};
 use crate::change::Snapshot;
@@ -10,7 +10,7 @@ use crate::digest::digest;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::privacy::is_secret_file;
-use crate::source::Repository;
+use crate::source::{Repository, real_path};
 
 /// A file in the git folder that names the repository's personal folder, so that rules and notes
 /// follow a repository that is moved.
@@ -155,7 +155,7 @@ impl Places {
         let recorded = self.state.as_ref().map(|state| state.join(PERSONAL_NAME));
         let recorded = recorded.and_then(|path| fs::read_to_string(path).ok());
         recorded.filter(is_known).unwrap_or_else(|| {
-            let git_dir = resolved(repository.common_dir());
+            let git_dir = repository.common_dir();
             let name = git_dir.iter().rfind(|name| *name != ".git").unwrap_or_default();
             let hash = digest([git_dir.as_os_str().as_encoded_bytes()]);
             slug(&format!("{}-{}", slug(&name.to_string_lossy()), &hash[..12]))
@@ -164,8 +164,8 @@ impl Places {
 
     /// The name from the root, after links, of a path in the work tree and not in `.git`.
     fn in_work_tree(&self, path: &Path) -> Option<String> {
-        let path = resolved(path);
-        let name = path.strip_prefix(resolved(self.work_dir()?)).ok()?;
+        let path = real_path(path).ok()?;
+        let name = path.strip_prefix(self.work_dir()?).ok()?;
         let in_git = name.iter().any(|part| part.eq_ignore_ascii_case(".git"));
         (!in_git).then(|| name.to_string_lossy().into_owned())
     }
@@ -174,32 +174,7 @@ impl Places {
 /// One of the repository's own files, unmasked. A link to a secret file counts as no file.
 pub fn team_file(policy: &dyn Snapshot, name: &str) -> Option<Vec<u8>> {
     let is_secret = policy.target(name).is_some_and(|target| is_secret_file(&target));
-    (!is_secret).then(|| policy.read(name))?
-}
-
-/// Follows every link in a path whose end need not exist yet.
-pub fn resolved(path: &Path) -> PathBuf {
-    /// As many as Linux follows before it reports a loop.
-    const MAX_LINKS: usize = 40;
-    fn follow(path: &Path, done: &mut PathBuf, links: &mut usize) {
-        for part in path.components() {
-            if part == Component::ParentDir {
-                done.pop();
-                continue;
-            }
-            done.push(part);
-            if *links < MAX_LINKS
-                && let Ok(target) = fs::read_link(&done)
-            {
-                *links += 1;
-                done.pop();
-                follow(&target, done, links);
-            }
-        }
-    }
-    let mut done = PathBuf::new();
-    follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut done, &mut 0);
-    done
+    if is_secret { None } else { policy.read(name) }
 }
 
 /// Any text as part of a file's name.

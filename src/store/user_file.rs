@@ -5,9 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use super::places::resolved;
 use crate::change::decode;
 use crate::error::{Error, Result};
+use crate::source::real_path;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -67,7 +67,7 @@ pub fn edit(path: &Path, change: impl FnOnce(&str) -> Result<String, Damage>) ->
         Error::new("cannot_write", format!("cannot write {}: {cause}", path.display()))
             .hint("nothing was changed; check the permissions and the free space, then try again")
     };
-    let target = resolved(path);
+    let target = real_path(path).map_err(cannot_write)?;
     let folder = lock_folder_of(&target).map_err(cannot_write)?;
     let bytes = read(&target)?;
     let whole = str::from_utf8(&bytes).map_err(|cause| {

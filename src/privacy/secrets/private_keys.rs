@@ -76,7 +76,9 @@ fn key_after(text: &str, header_end: usize) -> Option<Secret> {
             break;
         }
         if matches!(word, "END" | "BEGIN" | "MAC") && text[..run.start].trim_end().ends_with('-') {
-            spans.extend(short_runs.into_iter().filter(|_| word != "BEGIN"));
+            if word != "BEGIN" {
+                spans.extend(short_runs);
+            }
             break;
         }
         if spans.is_empty() {

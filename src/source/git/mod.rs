@@ -31,6 +31,9 @@ mod tree;
 mod user_copy;
 mod work_tree;
 
+use std::io;
+use std::path::{Path, PathBuf};
+
 pub use delta::path_bytes;
 pub(super) use delta::path_text;
 pub use push::{PushPlan, PushWork, PushedRef, RefUpdate};
@@ -39,6 +42,11 @@ pub use resolve::{Selection, Target};
 pub use resolved::Resolved;
 
 use crate::error::Error;
+
+/// Follows every link in a path whose end need not exist yet.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    gix::path::realpath(path).map_err(io::Error::other)
+}
 
 /// A failure of gix or of the disk, with all its causes.
 fn unreadable(error: impl std::error::Error) -> Error {

@@ -49,7 +49,7 @@ pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, ValueRank)> {
         let span = values::without_variable(text, start..start + password.len());
         let value = &text[span.clone()];
         let is_stand_in = super::is_own_name("password", value) || value == "pass";
-        Some((span, values::rank(value).filter(|_| !is_stand_in)?))
+        if is_stand_in { None } else { Some((span, values::rank(value)?)) }
     })
 }
 
@@ -83,7 +83,10 @@ fn in_command<'a>(program: &str, option: &str, after: &'a str) -> Option<&'a str
         let (_, reader) = line.split_once(" | ")?;
         let reads_password =
             ["passwd", "password-stdin", "sudo -S"].iter().any(|it| reader.contains(it));
-        let echoed = argument(line.trim_start_matches("-n ")).filter(|_| reads_password)?;
+        if !reads_password {
+            return None;
+        }
+        let echoed = argument(line.trim_start_matches("-n "))?;
         return Some(echoed.split_once(':').map_or(echoed, |(_, password)| password));
     }
     let command = line.split(" | ").next()?.split(" && ").next()?;
