@@ -6,6 +6,7 @@ mod digest;
 mod environment;
 mod error;
 mod phrase;
+mod word_set;
 
 mod change;
 mod finding;

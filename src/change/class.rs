@@ -1,11 +1,9 @@
 //! Sorts files into kinds by their names.
 
-use std::collections::HashSet;
-use std::sync::OnceLock;
-
 use serde::Deserialize;
 
 use super::{extension, file_name};
+use crate::word_set::WordSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,30 +16,31 @@ pub enum FileClass {
     Data,
 }
 
-static SOURCE_EXTENSIONS: Words = Words::new(
+static SOURCE_EXTENSIONS: WordSet = WordSet::new(
     "asm astro bash bat c cc cjs clj cljs cmake cmd cpp cs cshtml css cts cu cxx dart elm erl \
      ex exs fish fs glsl go gradle groovy h hh hlsl hpp hrl hs htm html hxx java jl js jsx kt \
      kts less lua m mjs ml mli mm mts nim nix php pl pm proto ps1 py pyi pyx r razor rb rs s \
      sass scala scss sh sol sql svelte swift tcl tf ts tsx vb vue zig zsh",
 );
-static PROSE_EXTENSIONS: Words = Words::new("adoc asciidoc markdown md mdx org pod rdoc rst txt");
-static PROSE_NAMES: Words = Words::new(
+static PROSE_EXTENSIONS: WordSet =
+    WordSet::new("adoc asciidoc markdown md mdx org pod rdoc rst txt");
+static PROSE_NAMES: WordSet = WordSet::new(
     "authors changelog changes contributors copying history licence license news notice readme",
 );
-static DATA_EXTENSIONS: Words = Words::new(
+static DATA_EXTENSIONS: WordSet = WordSet::new(
     "csv geojson json jsonl ndjson po pot properties psv resx strings svg toml tsv xlf xliff \
      xml yaml yml",
 );
-static TEST_FOLDERS: Words =
-    Words::new("__tests__ e2e fixtures spec specs test testdata testing tests testsuite");
+static TEST_FOLDERS: WordSet =
+    WordSet::new("__tests__ e2e fixtures spec specs test testdata testing tests testsuite");
 /// Words in a file's name that mark a data format as instructions to a build, a pipeline or a host.
-static OPERATIONS_WORDS: Words = Words::new(
+static OPERATIONS_WORDS: WordSet = WordSet::new(
     "action androidmanifest app appsettings azure build buildspec cargo chart ci cloudbuild \
      cmakelists compose composer config constraints deno deploy deployment docker ingress \
      kustomization manifest package pipeline pipelines playbook pom pubspec pyproject \
      requirements serverless settings tsconfig vercel",
 );
-static OPERATIONS_FOLDERS: Words = Words::new(
+static OPERATIONS_FOLDERS: WordSet = WordSet::new(
     "ansible build chart charts ci cloudformation config deploy deployment deployments docker \
      gradle helm infra k8s kubernetes manifests pipelines playbooks requirements terraform \
      workflows",
@@ -101,22 +100,6 @@ fn has_test_name(path: &str) -> bool {
     stem.starts_with("test_")
         || matches!(stem, "tests" | "conftest")
         || endings.iter().any(|ending| stem.ends_with(ending))
-}
-
-/// Words separated by spaces. They become a set on first use, as every path of a tree is looked up.
-struct Words {
-    list: &'static str,
-    set: OnceLock<HashSet<&'static str>>,
-}
-
-impl Words {
-    const fn new(list: &'static str) -> Self {
-        Self { list, set: OnceLock::new() }
-    }
-
-    fn contains(&self, word: &str) -> bool {
-        self.set.get_or_init(|| self.list.split_ascii_whitespace().collect()).contains(word)
-    }
 }
 
 #[cfg(test)]

@@ -9,11 +9,13 @@ use self::note::{EpicNote, leads_to, name_of, words};
 use super::conventions::join;
 use super::plan::{Document, Task, WorkPlan, tasks};
 use crate::error::{Error, Notice, Result};
+use crate::word_set::WordSet;
 
 /// The least share of words that a branch and an epic have in common when they mean one thing.
 const MIN_OVERLAP: f64 = 0.6;
-const PREFIXES: &str =
-    "bug bugfix chore docs epic feat feature features fix hotfix refactor story task wip";
+static PREFIXES: WordSet = WordSet::new(
+    "bug bugfix chore docs epic feat feature features fix hotfix refactor story task wip",
+);
 const DONE: [&str; 4] = ["done", "complete", "completed", "closed"];
 const ABANDONED: [&str; 3] = ["cancelled", "canceled", "dropped"];
 
@@ -81,10 +83,8 @@ fn closeness(name: &str, wanted: &str) -> Option<u8> {
 /// The Jaccard score of the words. What precedes a branch's last `/` is often its owner's name.
 fn likeness(branch: &str, epic: &EpicNote) -> f64 {
     let telling = |name: &str| -> BTreeSet<String> {
-        let is_prefix = |word: &String| {
-            PREFIXES.split(' ').any(|prefix| prefix == word)
-                || word.chars().all(|c| c.is_ascii_digit())
-        };
+        let is_prefix =
+            |word: &String| PREFIXES.contains(word) || word.chars().all(|c| c.is_ascii_digit());
         words(name).into_iter().skip_while(is_prefix).collect()
     };
     let mut highest: f64 = 0.0;

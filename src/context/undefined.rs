@@ -13,20 +13,25 @@ use crate::syntax::{
     ImportSource, Meaning, Mention, MentionShape, Modules, Outline, Receiver, SourceFile, family,
     is_comment, module_of,
 };
+use crate::word_set::WordSet;
 
 /// A name that more files than this rely on is provided in some way.
 const MAX_USING_FILES: usize = 5;
-const PYTHON_BUILT_INS: &str = "abs aiter all anext any apply ascii basestring bin bool breakpoint \
+static PYTHON_BUILT_INS: WordSet = WordSet::new(
+    "abs aiter all anext any apply ascii basestring bin bool breakpoint \
     buffer bytearray bytes callable chr classmethod cmp compile complex copyright credits delattr \
     dict dir display divmod enumerate eval exec execfile exit file filter float format frozendict \
     frozenset get_ipython getattr globals hasattr hash help hex id input int intern isinstance \
     issubclass iter len license list locals long map max memoryview min next object oct open ord \
     pow print property quit range raw_input reduce reload repr reveal_type reversed round sentinel \
-    set setattr slice sorted staticmethod str sum super tuple type unichr unicode vars xrange zip";
-const GO_BUILT_INS: &str = "any append bool byte cap clear close complex complex128 complex64 copy \
+    set setattr slice sorted staticmethod str sum super tuple type unichr unicode vars xrange zip",
+);
+static GO_BUILT_INS: WordSet = WordSet::new(
+    "any append bool byte cap clear close complex complex128 complex64 copy \
     delete error float32 float64 imag int int16 int32 int64 int8 len make max min new panic print \
-    println real recover rune string uint uint16 uint32 uint64 uint8 uintptr";
-const RUST_BUILT_INS: &str = "align_of align_of_val drop size_of size_of_val";
+    println real recover rune string uint uint16 uint32 uint64 uint8 uintptr",
+);
+static RUST_BUILT_INS: WordSet = WordSet::new("align_of align_of_val drop size_of size_of_val");
 /// A file with one of these may have names that none of its lines spells out.
 const DYNAMIC_MARKS: [&str; 9] = [
     "__getattr",
@@ -75,7 +80,7 @@ pub fn expected_module(
     modules: &Modules,
 ) -> Option<String> {
     let meaning = Meaning::of(file, line, name, at, modules);
-    let is_among = |list: &str| list.split_ascii_whitespace().any(|built_in| built_in == name);
+
     let is_plain = name.starts_with(char::is_lowercase);
     let is_own = match (family(&file.path), &meaning.receiver, &meaning.source) {
         _ if meaning.name != name || !at.after.starts_with('(') => false,
@@ -87,12 +92,12 @@ pub fn expected_module(
             let is_default = file.imports().iter().any(|it| it.local == name && it.items == 0);
             return (!is_default).then(|| module.clone());
         }
-        ("py", Receiver::None, None) => is_plain && !is_among(PYTHON_BUILT_INS),
-        ("go", Receiver::None, None) => !is_among(GO_BUILT_INS),
+        ("py", Receiver::None, None) => is_plain && !PYTHON_BUILT_INS.contains(name),
+        ("go", Receiver::None, None) => !GO_BUILT_INS.contains(name),
         // An attribute such as `#[cfg(all(unix))]` only looks like a call.
         ("rs", Receiver::None, None) => {
             let is_statement = at.after.ends_with(';') && !at.before.contains(['#', '!']);
-            is_plain && is_statement && !is_among(RUST_BUILT_INS)
+            is_plain && is_statement && !RUST_BUILT_INS.contains(name)
         }
         ("js" | "py", Receiver::Type(_), None)
             if matches!(at.qualifier(), Some("self" | "this")) =>

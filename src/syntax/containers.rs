@@ -6,11 +6,15 @@ use std::ops::Range;
 
 use super::focus::is_label;
 use super::line::last_word;
-use super::{indent, is_comment, is_word_byte, words};
+use super::{indent, words};
+use crate::word_set::WordSet;
 
-const MODIFIERS: &str = "abstract crate data declare default export final internal open partial \
-    private protected pub public readonly sealed static super typedef unsafe";
-const TYPE_KEYWORDS: &str = "class enum impl interface module object record struct trait union";
+static MODIFIERS: WordSet = WordSet::new(
+    "abstract crate data declare default export final internal open partial \
+    private protected pub public readonly sealed static super typedef unsafe",
+);
+static TYPE_KEYWORDS: WordSet =
+    WordSet::new("class enum impl interface module object record struct trait union");
 /// A longer line is minified code or data.
 const MAX_HEADER_BYTES: usize = 400;
 
@@ -40,9 +44,10 @@ impl Containers {
         // The index, the header's indentation and whether it may have fields, innermost last.
         let mut open: Vec<(usize, usize, bool)> = Vec::new();
         let mut next = 0;
-        for line in text.split_inclusive('\n') {
-            let start = next;
-            next += line.len();
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1);
+        for end in ends.chain([text.len()]) {
+            let start = std::mem::replace(&mut next, end);
+            let line = &text[start..end];
             let Some(width) = indent(line) else { continue };
             let code = line.trim_ascii();
             if code.starts_with(['{', ')', '#', '/', '*']) || code == "where" {
@@ -97,10 +102,6 @@ impl Containers {
     }
 }
 
-fn is_among(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
-
 /// The line goes on with the header above it.
 fn names_parents(code: &str) -> bool {
     ["extends ", "implements ", ": "].iter().any(|start| code.starts_with(start))
@@ -108,18 +109,16 @@ fn names_parents(code: &str) -> bool {
 
 /// Where the name stands in a line that opens a type, and the type's parents.
 fn type_header(line: &str) -> Option<(Range<usize>, Vec<String>)> {
-    static FIRST_WORDS: std::sync::LazyLock<std::collections::HashSet<&str>> =
-        std::sync::LazyLock::new(|| {
-            [MODIFIERS, TYPE_KEYWORDS, "type"].iter().flat_map(|it| it.split_whitespace()).collect()
-        });
-    let code = line.trim_ascii_start();
-    let first = &code[..code.bytes().position(|byte| !is_word_byte(byte))?];
-    if !FIRST_WORDS.contains(first) || line.trim_end().ends_with(';') || is_comment(line) {
+    let code = line.trim_ascii();
+    if !code.starts_with(|first: char| first.is_ascii_lowercase()) || code.ends_with(';') {
+        return None;
+    }
+    let (keyword_at, keyword) = words(line).find(|(_, word)| !MODIFIERS.contains(word))?;
+    if keyword != "type" && !TYPE_KEYWORDS.contains(keyword) {
         return None;
     }
     let bare = without_generics(line);
-    let mut rest = words(&bare).skip_while(|(_, word)| is_among(MODIFIERS, word));
-    let ((keyword_at, keyword), (mut at, mut name)) = (rest.next()?, rest.next()?);
+    let (mut at, mut name) = words(&bare).find(|(at, _)| *at > keyword_at)?;
     let mut parents = Vec::new();
     if keyword == "impl" {
         let head = bare.split([' ', '\n']).take_while(|part| !matches!(*part, "{" | "where"));
@@ -132,8 +131,7 @@ fn type_header(line: &str) -> Option<(Range<usize>, Vec<String>)> {
             ["struct", "interface", "= {"].iter().any(|start| after.starts_with(start))
         } else {
             let starts = ["{", ":", "(", "<", "extends", "implements", "where", "final"];
-            is_among(TYPE_KEYWORDS, keyword)
-                && (after.is_empty() || starts.iter().any(|start| after.starts_with(start)))
+            after.is_empty() || starts.iter().any(|start| after.starts_with(start))
         };
         if !opens || !bare[keyword_at + keyword.len()..at].trim().is_empty() {
             return None;

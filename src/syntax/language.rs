@@ -1,9 +1,7 @@
 //! The languages that have a grammar, and what their nodes mean.
 
 use crate::change::{extension, file_name, folder_of};
-
-use std::collections::HashSet;
-use std::sync::LazyLock;
+use crate::word_set::WordSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -168,24 +166,23 @@ const RUST: NodeKinds = NodeKinds {
 
 /// Files of one family can use each other's definitions.
 pub fn family(path: &str) -> &str {
-    match (Language::of(path), extension(path)) {
-        (Some(Language::C | Language::Cpp), _) | (_, "inc" | "m" | "mm") => "c",
-        (Some(Language::JavaScript | Language::Tsx | Language::TypeScript), _)
-        | (_, "astro" | "svelte" | "vue") => "js",
-        (_, "groovy" | "kt" | "kts" | "scala") => "java",
-        (_, "cshtml" | "razor") => "cs",
-        (_, "pyi" | "pyx") => "py",
-        (_, "erb" | "rake") => "rb",
-        (_, "bash" | "zsh") => "sh",
-        (_, "pm") => "pl",
-        (_, "exs") => "ex",
-        (_, extension) => extension,
+    match extension(path) {
+        "cc" | "cpp" | "cu" | "cxx" | "h" | "hh" | "hpp" | "hxx" | "inc" | "m" | "mm" => "c",
+        "astro" | "cjs" | "cts" | "jsx" | "mjs" | "mts" | "svelte" | "ts" | "tsx" | "vue" => "js",
+        "groovy" | "kt" | "kts" | "scala" => "java",
+        "cshtml" | "razor" => "cs",
+        "pyi" | "pyx" => "py",
+        "erb" | "rake" => "rb",
+        "bash" | "zsh" => "sh",
+        "pm" => "pl",
+        "exs" => "ex",
+        extension => extension,
     }
 }
 
 /// A word of some language or of its prelude, which no repository explains.
 pub fn is_keyword(word: &str) -> bool {
-    static KEYWORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    static KEYWORDS: WordSet = WordSet::new(
         "Box Err False NULL None Object Ok Option Override Self Some String True Vec abstract and \
         any assert async await bool boolean break byte case catch char class cls const continue \
         def default defer define defined dict done double elif else end endif enum err error esac \
@@ -193,10 +190,8 @@ pub fn is_keyword(word: &str) -> bool {
         goto if ifdef ifndef impl import include int interface isinstance len let local long loop mut new nil \
         not null number override private protected pub public raise range return self short size_t \
         sizeof static str string struct super switch then this throw throws true try typeof \
-        undefined unsigned use usize val var void when while with yield"
-            .split_ascii_whitespace()
-            .collect()
-    });
+        undefined unsigned use usize val var void when while with yield",
+    );
     KEYWORDS.contains(word)
 }
 

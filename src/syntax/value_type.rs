@@ -3,13 +3,16 @@
 use super::line::last_word;
 use super::plain::{MAX_LINES_UP, enclosing_header};
 use super::{Mention, MentionShape, SourceFile, family, indent, is_comment, is_word_byte, words};
+use crate::word_set::WordSet;
 
 /// Bounds the search for a declaration. Few names are mentioned more often in one file.
 const MAX_MENTIONS: usize = 200;
 /// Words of a type that pass a call on to what follows them.
-const TRANSPARENT: &str = "Arc Box Final Lazy Option Optional Pin Promise Rc Readonly await const dyn \
+static TRANSPARENT: WordSet = WordSet::new(
+    "Arc Box Final Lazy Option Optional Pin Promise Rc Readonly await const dyn \
     final impl mut new private protected public readonly shared_ptr static std struct unique_ptr \
-    volatile";
+    volatile",
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypeName<'a> {
@@ -191,8 +194,7 @@ fn first_type(text: &str) -> Option<TypeName<'_>> {
     for (start, word) in words(text) {
         let (before, after) = (&text[..start], &text[start + word.len()..]);
         let is_transparent = |word: &str| {
-            TRANSPARENT.split_ascii_whitespace().any(|it| it == word)
-                || (word.ends_with("Result") && after.starts_with('<'))
+            TRANSPARENT.contains(word) || (word.ends_with("Result") && after.starts_with('<'))
         };
         let is_path = after.starts_with('.') || after.starts_with("::");
         if before.trim_start_matches([' ', '&', '*']).starts_with(['[', '(', '{', '|']) {

@@ -8,12 +8,15 @@ use crate::syntax::{
     Definition, DefinitionKind, Language, Meaning, Mention, MentionShape, Outline, SourceFile,
     words,
 };
+use crate::word_set::WordSet;
 
 /// Bounds the work when a generated file goes. Far fewer are ever reported.
 const MAX_PER_FILE: usize = 300;
 /// A project that drops its own copy of one of these gets the language's.
-const BUILT_INS: &str = "abs all any assert clamp clear fetch filter getline map max min next \
-    print range round sorted structuredClone sum zip";
+static BUILT_INS: WordSet = WordSet::new(
+    "abs all any assert clamp clear fetch filter getline map max min next \
+    print range round sorted structuredClone sum zip",
+);
 /// In a file with one of these, methods exist that no line defines.
 const DYNAMIC_METHOD_MARKS: [&str; 6] =
     ["__call", "__getattr__", "Deref", "lombok", "method_missing", "record "];
@@ -141,5 +144,5 @@ fn may_be_provided(language: Language, lines: &[&str], function: &Definition) ->
     let is_guarded = above.any(|line| line.starts_with("#if") || line.contains("function_exists"));
     let is_c = matches!(language, Language::C | Language::Cpp);
     let like_libc = !name.contains('_') && (name.starts_with("str") || name.starts_with("mem"));
-    is_guarded || (is_c && like_libc) || BUILT_INS.split(' ').any(|built_in| built_in == name)
+    is_guarded || (is_c && like_libc) || BUILT_INS.contains(name)
 }

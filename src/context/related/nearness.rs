@@ -5,9 +5,12 @@ use std::sync::LazyLock;
 
 use crate::change::{FileClass, folder_of};
 use crate::syntax::{NameHash, SourceFile, module_name};
+use crate::word_set::WordSet;
 
-const FOREIGN_FOLDERS: &str = "3rdparty bench benches benchmarks deps dist docs example examples \
-    external microbench node_modules samples third_party thirdparty vendor";
+static FOREIGN_FOLDERS: WordSet = WordSet::new(
+    "3rdparty bench benches benchmarks deps dist docs example examples \
+    external microbench node_modules samples third_party thirdparty vendor",
+);
 
 /// From 0 to 1. `linked` says that one of the files names the other, as an import does. The steps
 /// keep this order whatever the depth: linked, the same folder, a shared ancestor, peripheral.
@@ -32,8 +35,7 @@ pub fn is_peripheral(origin: &str, other: &str) -> bool {
 
 /// `other` is among examples or vendored code, and `origin` is not in there with it.
 pub fn is_foreign(origin: &str, other: &str) -> bool {
-    let mut apart =
-        folder_of(other).split('/').filter(|name| FOREIGN_FOLDERS.split(' ').any(|it| it == *name));
+    let mut apart = folder_of(other).split('/').filter(|name| FOREIGN_FOLDERS.contains(name));
     apart.any(|name| !origin.split('/').any(|own| own == name))
 }
 

@@ -17,9 +17,9 @@ pub fn words(name: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// Whether `word` is in a list with spaces between its entries, in either case.
-pub fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry.eq_ignore_ascii_case(word))
+/// In either case.
+pub fn is_among(list: &[&str], word: &str) -> bool {
+    list.iter().any(|entry| entry.eq_ignore_ascii_case(word))
 }
 
 /// Whether most of the text is words that can be spoken, with English's share of vowels and of

@@ -7,13 +7,16 @@ use tree_sitter::Node;
 
 use crate::change::extension;
 use crate::syntax::{self, Language};
+use crate::word_set::WordSet;
 
 /// In a node whose kind has one of these words, white space is part of the text.
 const VERBATIM_KINDS: [&str; 8] =
     ["string", "char", "heredoc", "nowdoc", "regex", "subshell", "text", "comment"];
 /// The kinds of list in which a comma after the last item means nothing. A tuple is not one.
-const LIST_KINDS: &str = "argument_list arguments array array_expression dictionary \
-    field_initializer_list formal_parameters list named_imports object parameters set use_list";
+static LIST_KINDS: WordSet = WordSet::new(
+    "argument_list arguments array array_expression dictionary \
+    field_initializer_list formal_parameters list named_imports object parameters set use_list",
+);
 
 /// For each line, its tokens and the nodes that start on it. `None` without a grammar.
 pub fn token_keys(path: &str, text: &str) -> Option<Vec<String>> {
@@ -104,7 +107,7 @@ impl KeyWriter<'_> {
             && after.starts_with([')', ']', '}'])
             && !before.ends_with([',', '(', '[', '{', '/'])
             && !before.trim_end_matches(is_word).ends_with("...")
-            && LIST_KINDS.split(' ').any(|kind| kind == parent_kind)
+            && LIST_KINDS.contains(parent_kind)
     }
 
     /// What lies between the last token and the byte `end`.

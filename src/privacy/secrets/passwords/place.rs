@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::lexer::{Lexeme, Lexer, Token, line_at};
 use super::{names, statement, unquoted};
 use crate::privacy::paths::Notation;
-use crate::privacy::secrets::words::is_among;
 
 /// Enough to see the value in `value: "…"`, a line break and `name: ` before the name.
 pub const LOOK_BACK: usize = 7;
@@ -43,7 +42,9 @@ impl NameInPlace<'_> {
         let (text, next) = (self.after.text, self.after.peek());
         // `shown ? "password" : "text"` gives nothing to a name, and `pass` is mostly a verb.
         if self.token.is_quoted() && self.before[0].is_sign("?")
-            || is_among("pass", self.token.text) && !next.is_operator() && !self.token.is_quoted()
+            || self.token.text.eq_ignore_ascii_case("pass")
+                && !next.is_operator()
+                && !self.token.is_quoted()
         {
             return Vec::new();
         }

@@ -158,14 +158,14 @@ impl<'a> Walk<'a> {
     fn word(&mut self, token: Token) {
         let is_assigned = matches!(self.stage, StatementStage::Assigned | StatementStage::Choosing);
         // SQL lists the values after all the names, and Kotlin pairs them with `to`.
-        if is_among("values", token.text) {
+        if token.text.eq_ignore_ascii_case("values") {
             self.tie = Tie::Near;
         } else if token.text == "to"
             && self.previous.start == self.name.token.start
             && self.previous.is_quoted()
         {
             self.tie = Tie::Given;
-        } else if self.stage == StatementStage::Named && is_among("as for", token.text) {
+        } else if self.stage == StatementStage::Named && is_among(&["as", "for"], token.text) {
             (self.tie, self.stage) = (Tie::Near, StatementStage::Typed);
         } else if self.tie > Tie::Foreign
             && (names::is_fallback(token.text) || is_assigned && token.text == "else")
@@ -212,7 +212,9 @@ impl<'a> Walk<'a> {
         }
         self.tie = Tie::Foreign;
         // Each entry under `secrets:` is one.
-        if is_in_record && is_among("passwords secrets tokens credentials", self.name.token.text) {
+        if is_in_record
+            && is_among(&["passwords", "secrets", "tokens", "credentials"], self.name.token.text)
+        {
             self.tie = Tie::Near;
             let value = unquoted::after_operator(self.name, self.lexer.at);
             self.found.extend(value.map(|value| NearbyValue { tie: Tie::Near, ..value }));
@@ -243,7 +245,7 @@ impl<'a> Walk<'a> {
             || next.lexeme == Lexeme::Fallback
             || !next.is_quoted()
                 && (next.text.starts_with(['.', '?', ':']) && indent > name.indent
-                    || is_among("values", next.text));
+                    || next.text.eq_ignore_ascii_case("values"));
         if is_open {
             return true;
         }

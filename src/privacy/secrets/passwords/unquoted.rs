@@ -26,11 +26,12 @@ pub fn after_space(name: &NameInPlace) -> Vec<NearbyValue> {
     {
         return Vec::new();
     }
-    let is_linked = !next.is_quoted() && is_among("is by |", next.text);
+    let is_linked = !next.is_quoted() && is_among(&["is", "by", "|"], next.text);
     let first =
         extent(text, after_spaces(text, if is_linked { next.span().end } else { name.after.at }));
     let is_directive = |span: &Range<usize>| {
-        let follows_command = is_among("env arg setenv setx set -x -gx", name.before[0].text);
+        let follows_command =
+            is_among(&["env", "arg", "setenv", "setx", "set", "-x", "-gx"], name.before[0].text);
         !is_linked && ends_line(text, span.end) && (name.starts_line() || follows_command)
     };
     if let Some(span) =

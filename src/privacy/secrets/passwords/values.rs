@@ -4,19 +4,27 @@ use std::ops::Range;
 
 use super::names;
 use crate::privacy::secrets::MASKED;
-use crate::privacy::secrets::words::{is_among, looks_random, words};
+use crate::privacy::secrets::words::{looks_random, words};
+use crate::word_set::WordSet;
 
-const KEYWORDS: &str = "and any auto bool boolean bytes disabled empty enabled false hashed hidden \
+static KEYWORDS: WordSet = WordSet::new(
+    "and any auto bool boolean bytes disabled empty enabled false hashed hidden \
     inherit int nil none not null nullable number object off optional redacted required str string \
-    text true undefined unknown yes";
+    text true undefined unknown yes",
+);
 /// Words that a message has and a passphrase seldom does.
-const GRAMMAR: &str = "a an and are be cannot for in is must no not of or please the this to your";
+static GRAMMAR: WordSet =
+    WordSet::new("a an and are be cannot for in is must no not of or please the this to your");
 /// Names that hold digits, as passwords do.
-const TECHNICAL: &str = "aes amd ansi argon arm ascii base bit blake chacha cp cve ecdsa ed es \
+static TECHNICAL: WordSet = WordSet::new(
+    "aes amd ansi argon arm ascii base bit blake chacha cp cve ecdsa ed es \
     float gcm h hmac hs http i id int ipv iso latin mb md oauth p pbkdf pkcs ps python rfc rs rsa \
-    sha ssl t tls tlsv u uint utf v win x";
-const FILE_EXTENSIONS: &str = "cfg conf crt env gpg html ini jks js json key md p12 pem php \
-    properties py sh toml ts txt xml yaml yml";
+    sha ssl t tls tlsv u uint utf v win x",
+);
+static FILE_EXTENSIONS: WordSet = WordSet::new(
+    "cfg conf crt env gpg html ini jks js json key md p12 pem php \
+    properties py sh toml ts txt xml yaml yml",
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ValueRank {
@@ -84,7 +92,9 @@ fn is_reference(value: &str) -> bool {
 
 fn is_path(value: &str) -> bool {
     ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start))
-        || value.rsplit_once('.').is_some_and(|(_, extension)| is_among(FILE_EXTENSIONS, extension))
+        || value
+            .rsplit_once('.')
+            .is_some_and(|(_, extension)| FILE_EXTENSIONS.contains_any_case(extension))
 }
 
 /// `DB_PASSWORD`, as given to what will read the variable.
@@ -107,7 +117,7 @@ fn is_syntax(value: &str) -> bool {
             part.starts_with(|c: char| c.is_ascii_digit()) && part.len() <= 4 || part == "x"
         });
     !value.contains(|c: char| c.is_ascii_alphanumeric())
-        || is_among(KEYWORDS, value.split('|').next().unwrap_or(value))
+        || KEYWORDS.contains_any_case(value.split('|').next().unwrap_or(value))
         || is_version
         || value.starts_with("--")
         || value.starts_with(' ')
@@ -117,7 +127,7 @@ fn is_syntax(value: &str) -> bool {
 fn is_blank_to_fill(value: &str) -> bool {
     value.ends_with("...")
         || value.contains("***")
-        || words(value).any(|word| is_among("your", word))
+        || words(value).any(|word| word.eq_ignore_ascii_case("your"))
         || value.bytes().all(|byte| matches!(byte, b'x' | b'X'))
 }
 
@@ -125,7 +135,8 @@ fn is_message(value: &str) -> bool {
     let is_sentence = || {
         let mut rest = value.chars().skip(1);
         value.starts_with(char::is_uppercase) && !rest.any(|c| c.is_ascii_digit())
-            || words(value).any(|word| is_among(GRAMMAR, word) || names::rank(word).is_some())
+            || words(value)
+                .any(|word| GRAMMAR.contains_any_case(word) || names::rank(word).is_some())
     };
     let is_translation = !value.is_ascii()
         && value.starts_with(char::is_uppercase)
@@ -142,7 +153,7 @@ fn is_mixed(value: &str) -> bool {
     // `db1.internal` and `billing-tls-v2` are names, though they hold digits.
     let is_slug = !value.contains(|c: char| c.is_ascii_uppercase())
         && (value.contains(['.', '/']) || value.matches(is_separator).count() > 1);
-    let is_technical = |part: &str| words(part).all(|word| is_among(TECHNICAL, word));
+    let is_technical = |part: &str| words(part).all(|word| TECHNICAL.contains_any_case(word));
     let has_digit = value.contains(|c: char| c.is_ascii_digit())
         && !is_slug
         && !value.starts_with("0x")
