@@ -18,8 +18,8 @@ pub struct FileChange {
     pub old: Option<Arc<str>>,
     /// The whole decoded text after the change. A patch may not tell it.
     pub new: Option<Arc<str>>,
-    /// With three lines of context.
-    pub hunks: Vec<Hunk>,
+    /// With three lines of context. Like the texts, they are shared until a copy is edited.
+    pub hunks: Arc<[Hunk]>,
     /// Whether `linguist-generated` or `linguist-vendored` is set, if the attributes mention one.
     pub generated_by_attribute: Option<bool>,
     /// The new text has U+FFFD for bytes that do not fit its encoding.
@@ -67,7 +67,7 @@ impl FileChange {
             content: Content::Text,
             old: old.map(Arc::from),
             new: new.map(Arc::from),
-            hunks,
+            hunks: hunks.into(),
             generated_by_attribute: None,
             has_undecodable_bytes: false,
             notes: Vec::new(),
@@ -94,16 +94,7 @@ impl FileChange {
 
     /// The same file with only some of its diff.
     pub fn with_hunks(&self, hunks: Vec<Hunk>) -> Self {
-        Self {
-            path: self.path.clone(),
-            old_path: self.old_path.clone(),
-            content: self.content.clone(),
-            old: self.old.clone(),
-            new: self.new.clone(),
-            hunks,
-            notes: self.notes.clone(),
-            ..*self
-        }
+        Self { hunks: hunks.into(), ..self.clone() }
     }
 
     /// What happened to the file besides its lines: in git's words, then the notes.
@@ -130,6 +121,16 @@ impl FileChange {
 
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.hunks.iter().flat_map(|hunk| &hunk.lines)
+    }
+
+    /// Copies the hunks if they are shared, so ask only when a line is to be edited.
+    pub fn lines_mut(&mut self) -> impl Iterator<Item = &mut Line> {
+        Arc::make_mut(&mut self.hunks).iter_mut().flat_map(|hunk| &mut hunk.lines)
+    }
+
+    /// The added and the removed lines.
+    pub fn changed_lines(&self) -> impl Iterator<Item = &Line> {
+        self.lines().filter(|line| line.kind != LineKind::Context)
     }
 
     pub fn lines_of(&self, kind: LineKind) -> impl Iterator<Item = &Line> {

@@ -152,7 +152,7 @@ fn adds_templating(file: &FileChange) -> bool {
 /// A parser may notice a fault far below the edit that caused it.
 fn nearest_change(file: &FileChange, line: usize) -> usize {
     let last = file.new.as_deref().map_or(1, |text| text.lines().count().max(1));
-    let changed = file.lines().filter(|line| line.kind != LineKind::Context).map(|line| line.new);
+    let changed = file.changed_lines().map(|line| line.new);
     changed.min_by_key(|number| number.abs_diff(line)).unwrap_or(line).clamp(1, last)
 }
 

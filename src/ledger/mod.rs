@@ -90,7 +90,7 @@ pub fn line_of_work(scope: &Scope) -> String {
 impl Occasion {
     fn new(scope: &Scope, files: &[&FileChange]) -> Self {
         let of_file = |file: &&FileChange| {
-            let changed = file.lines().filter(|line| line.kind != LineKind::Context);
+            let changed = file.changed_lines();
             let sign = |line: &Line| if line.kind == LineKind::Added { "+" } else { "-" };
             digest(changed.flat_map(|line| [sign(line), &line.text]).chain(file.names()))
         };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::{FileChange, Line, LineKind};
+use crate::change::{FileChange, Line};
 use crate::finding::Finding;
 
 /// Hashes of changed lines, by path.
@@ -13,7 +13,11 @@ pub struct ReviewedLines(BTreeMap<String, BTreeSet<u32>>);
 
 impl ReviewedLines {
     pub fn of<'a>(files: impl Iterator<Item = &'a FileChange>) -> Self {
-        Self(files.map(|file| (file.path.clone(), changed(file).map(hash).collect())).collect())
+        Self(
+            files
+                .map(|file| (file.path.clone(), file.changed_lines().map(hash).collect()))
+                .collect(),
+        )
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
@@ -32,12 +36,8 @@ impl ReviewedLines {
         let is_quoted = |line: &&Line| {
             finding.lines.zip(line.number(finding.side)).is_some_and(|(own, n)| own.contains(n))
         };
-        changed(file).filter(is_quoted).all(|line| reviewed.contains(&hash(line)))
+        file.changed_lines().filter(is_quoted).all(|line| reviewed.contains(&hash(line)))
     }
-}
-
-fn changed(file: &FileChange) -> impl Iterator<Item = &Line> {
-    file.lines().filter(|line| line.kind != LineKind::Context)
 }
 
 fn hash(line: &Line) -> u32 {

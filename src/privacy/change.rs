@@ -30,7 +30,7 @@ impl MaskedChange {
         let file = |file: FileChange| match file.content {
             // Only the checks read the lines of a file that is too large or marked binary.
             Content::Binary | Content::TooLarge => {
-                FileChange { old: None, new: None, hunks: Vec::new(), ..file }
+                FileChange { old: None, new: None, hunks: Arc::default(), ..file }
             }
             _ if withheld.contains(&file.path) => without_text(file),
             _ => mask_file(file),

@@ -27,8 +27,8 @@ pub fn mask_file(mut file: FileChange) -> FileChange {
         };
         (side, edits)
     });
-    for (side, mut edits) in edits {
-        for line in file.hunks.iter_mut().flat_map(|hunk| &mut hunk.lines) {
+    for (side, mut edits) in edits.into_iter().filter(|(_, edits)| !edits.is_empty()) {
+        for line in file.lines_mut() {
             if let Some(text) = line.number(side).and_then(|number| edits.remove(&number)) {
                 line.text = text;
             }
@@ -39,7 +39,7 @@ pub fn mask_file(mut file: FileChange) -> FileChange {
 
 pub(super) fn without_text(mut file: FileChange) -> FileChange {
     (file.old, file.new) = (None, None);
-    file.hunks.iter_mut().flat_map(|hunk| &mut hunk.lines).for_each(|line| line.text.clear());
+    file.lines_mut().for_each(|line| line.text.clear());
     file
 }
 

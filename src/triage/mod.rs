@@ -20,7 +20,7 @@ pub use roster::{GENERALIST, Mode, RosterRequest};
 pub use tier::is_sensitive;
 
 use crate::briefs::{Library, Material, Reviewer, Tier};
-use crate::change::{FileChange, FileClass, LineKind};
+use crate::change::{FileChange, FileClass};
 use crate::digest::digest;
 use crate::error::Result;
 use crate::finding::Finding;
@@ -123,7 +123,7 @@ impl ReviewPlan {
 }
 
 fn changes_only_comments(file: &FileChange) -> bool {
-    let mut changed = file.lines().filter(|line| line.kind != LineKind::Context);
+    let mut changed = file.changed_lines();
     !file.hunks.is_empty()
         && changed.all(|line| line.text.trim().is_empty() || syntax::is_comment(&line.text))
 }

@@ -202,7 +202,7 @@ struct Layout<'f> {
 impl<'f> Layout<'f> {
     fn of(file: &'f FileChange) -> Self {
         let lines: Vec<&str> = file.new.as_deref().unwrap_or_default().lines().collect();
-        let changed = file.lines().filter(|line| line.kind != LineKind::Context);
+        let changed = file.changed_lines();
         let mut wanted: Vec<usize> = changed.map(|line| line.new).collect();
         wanted.retain(|&number| number <= lines.len());
         wanted.dedup();
@@ -340,7 +340,7 @@ mod tests {
         ) {
             let files = [FileChange::between("a.py", Some(&old.join("\n")), Some(&new.join("\n")))];
             let changed = |file: &FileChange| -> Vec<Line> {
-                file.lines().filter(|line| line.kind != LineKind::Context).cloned().collect()
+                file.changed_lines().cloned().collect()
             };
             let parts = split(&files, max_bytes);
             let one_by_one = parts.iter().flat_map(|part| changed(&view(&files[0], &[part])));

@@ -115,7 +115,7 @@ impl<'a> Removed<'a> {
             removed.iter().map(|(secret, _)| secret.value(&shown.text)).collect::<Vec<_>>()
         };
         let real = self.files.iter().filter(|file| !file.names().any(is_sample));
-        let all = || real.flat_map(|file| &file.hunks).flat_map(in_hunk).collect();
+        let all = || real.flat_map(|file| file.hunks.iter()).flat_map(in_hunk).collect();
         self.values.get_or_init(all).contains(value)
     }
 }

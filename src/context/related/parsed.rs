@@ -58,7 +58,7 @@ impl<'a> ParsedFile<'a> {
             (true, false) => PERIPHERAL_FILE,
             (false, _) => 1.0,
         };
-        let changed = file.lines().filter(|line| line.kind != LineKind::Context);
+        let changed = file.changed_lines();
         let places = changed.map(|line| ChangedLine {
             line: line.new,
             is_removal: line.kind == LineKind::Removed,

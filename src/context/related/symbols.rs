@@ -304,7 +304,7 @@ impl<'a> SymbolCollector<'a> {
     fn add_texts(&mut self) {
         const TELLING_LINE_BYTES: std::ops::Range<usize> = 28..160;
         let parsed = self.parsed;
-        for line in parsed.file.lines().filter(|line| line.kind != LineKind::Context) {
+        for line in parsed.file.changed_lines() {
             let text = line.text.trim();
             if is_comment(text) || is_import(text) {
                 continue;

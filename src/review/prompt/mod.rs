@@ -121,7 +121,7 @@ fn diffs(heading: &str, files: &[FileChange]) -> String {
         for line in file.header() {
             let _ = writeln!(text, "{line}");
         }
-        for hunk in &file.hunks {
+        for hunk in file.hunks.iter() {
             text.push_str("@@\n");
             for line in &hunk.lines {
                 let marker = match line.kind {

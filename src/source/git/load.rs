@@ -88,7 +88,7 @@ impl Repository {
         match (texts, *new) {
             (Ok((old_text, new_text)), _) => {
                 file.content = content(*old, *new);
-                file.hunks = old_text.hunks_to(&new_text);
+                file.hunks = old_text.hunks_to(&new_text).into();
                 file.has_undecodable_bytes = is_edited && new_text.has_undecodable_bytes;
                 if is_edited && file.edit == Edit::Modified && file.hunks.is_empty() {
                     file.notes.push("its bytes changed, but they decode to the same text".into());

@@ -161,7 +161,7 @@ fn compare(file: &mut FileChange, old: Option<Vec<u8>>, new: Option<Vec<u8>>) {
         [Some(None), _] | [_, Some(None)] => file.content = Content::Binary,
         [old, new] => {
             let [old, new] = [old.flatten(), new.flatten()];
-            file.hunks = diff(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or(""));
+            file.hunks = diff(old.as_deref().unwrap_or(""), new.as_deref().unwrap_or("")).into();
             (file.old, file.new) = (old.map(Into::into), new.map(Into::into));
         }
     }

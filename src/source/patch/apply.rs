@@ -91,6 +91,6 @@ impl Placement {
         let (at_hand, other) = (Some(Arc::from(self.text)), Some(Arc::from(other)));
         (file.old, file.new) =
             if self.side == Side::Old { (at_hand, other) } else { (other, at_hand) };
-        file.hunks = renumbered;
+        file.hunks = renumbered.into();
     }
 }

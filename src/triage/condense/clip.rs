@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{is_changed, keep_lines, rewrite_texts};
-use crate::change::{FileChange, Line, LineKind};
+use crate::change::{FileChange, Hunk, Line, LineKind};
 use crate::digest::digest;
 
 /// Longer than any name, hash or path.
@@ -22,9 +23,11 @@ const SHOWN_BYTES: usize = 900;
 
 pub fn encoded_data(file: &mut FileChange) {
     let mut is_clipped = drop_wrapped_data(file);
-    for line in file.hunks.iter_mut().flat_map(|hunk| &mut hunk.lines) {
-        if let Cow::Owned(text) = without_encoded_data(&line.text) {
-            (line.text, is_clipped) = (text, true);
+    if file.lines().any(|line| line.text.len() >= MIN_ENCODED_BYTES) {
+        for line in file.lines_mut() {
+            if let Cow::Owned(text) = without_encoded_data(&line.text) {
+                (line.text, is_clipped) = (text, true);
+            }
         }
     }
     if is_clipped {
@@ -37,27 +40,10 @@ pub fn encoded_data(file: &mut FileChange) {
 
 /// Returns whether an added line was clipped.
 pub fn long_lines(file: &mut FileChange) -> bool {
-    let is_long = |line: &Line| line.text.len() > MAX_LINE_BYTES;
     let clips_added_line = file.lines_of(LineKind::Added).any(is_long);
     if file.lines().any(is_long) {
         file.notes.push("very long lines are clipped".to_owned());
-    }
-    for hunk in &mut file.hunks {
-        for run in hunk.lines.chunk_by_mut(|one, next| is_changed(one) == is_changed(next)) {
-            // An edited line is shown where it first differs from the one that it replaces.
-            let (removed, added) =
-                run.split_at_mut(run.partition_point(|it| it.kind == LineKind::Removed));
-            for (old, new) in removed.iter_mut().zip(added) {
-                let same =
-                    old.text.bytes().zip(new.text.bytes()).take_while(|(a, b)| a == b).count();
-                for line in [old, new].into_iter().filter(|line| is_long(line)) {
-                    line.text = shortened(&line.text, same).into_owned();
-                }
-            }
-            for line in run.iter_mut().filter(|line| is_long(line)) {
-                line.text = shortened(&line.text, 0).into_owned();
-            }
-        }
+        Arc::make_mut(&mut file.hunks).iter_mut().for_each(shorten_lines);
     }
     if has_line_over(file, MAX_LINE_BYTES) {
         rewrite_texts(file, |line| shortened(line, 0));
@@ -65,9 +51,33 @@ pub fn long_lines(file: &mut FileChange) -> bool {
     clips_added_line
 }
 
+fn shorten_lines(hunk: &mut Hunk) {
+    for run in hunk.lines.chunk_by_mut(|one, next| is_changed(one) == is_changed(next)) {
+        // An edited line is shown where it first differs from the one that it replaces.
+        let (removed, added) =
+            run.split_at_mut(run.partition_point(|it| it.kind == LineKind::Removed));
+        for (old, new) in removed.iter_mut().zip(added) {
+            let same = old.text.bytes().zip(new.text.bytes()).take_while(|(a, b)| a == b).count();
+            for line in [old, new].into_iter().filter(|line| is_long(line)) {
+                line.text = shortened(&line.text, same).into_owned();
+            }
+        }
+        for line in run.iter_mut().filter(|line| is_long(line)) {
+            line.text = shortened(&line.text, 0).into_owned();
+        }
+    }
+}
+
+fn is_long(line: &Line) -> bool {
+    line.text.len() > MAX_LINE_BYTES
+}
+
+/// A line of so many bytes covers a whole block of half that, which rules out most texts quickly.
 fn has_line_over(file: &FileChange, bytes: usize) -> bool {
-    let mut texts = [&file.old, &file.new].into_iter().flatten();
-    texts.any(|text| text.lines().any(|line| line.len() >= bytes))
+    [&file.old, &file.new].into_iter().flatten().any(|text| {
+        text.as_bytes().chunks_exact(bytes / 2).any(|block| !block.contains(&b'\n'))
+            && text.lines().any(|line| line.len() >= bytes)
+    })
 }
 
 fn is_base64(byte: u8) -> bool {

@@ -28,7 +28,7 @@ pub fn state_line_endings(file: &mut FileChange) {
         }
         let hunks = compare(file, keys);
         if changed_lines(&hunks) < changed_lines(&file.hunks) || breaks_script {
-            file.hunks = hunks;
+            file.hunks = hunks.into();
             let what = if from == to {
                 "some lines changed only in their line ending or encoding".to_owned()
             } else {
@@ -68,7 +68,7 @@ pub fn state_reformatting(file: &mut FileChange) {
     let left = changed_lines(&hunks);
     let hidden = changed_lines(&file.hunks).saturating_sub(left);
     if left == 0 || hidden >= MIN_HIDDEN_LINES.max(left) {
-        file.hunks = hunks;
+        file.hunks = hunks.into();
         file.notes.push(
             "reformatted: lines whose layout changed but not their meaning are not shown as changed"
 .to_owned(),

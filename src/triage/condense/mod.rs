@@ -41,7 +41,7 @@ pub fn file(original: &FileChange) -> Condensed {
     let (mut file, mut reading) = (original.clone(), HowRead::default());
     if file.content == Content::TooLarge {
         // Its hunks were for the built-in checks.
-        (file.hunks, reading.size) = (Vec::new(), usize::MAX);
+        (file.hunks, reading.size) = (Arc::default(), usize::MAX);
         return Condensed { file, reading, skipped: None };
     }
     if file.content == Content::Text && !file.hunks.is_empty() {
@@ -76,7 +76,7 @@ pub fn across_files(files: &mut [Condensed]) {
 
 /// The bytes of the added and removed lines.
 fn changed_bytes(file: &FileChange) -> usize {
-    file.lines().filter(|line| is_changed(line)).map(|line| line.text.len() + 1).sum()
+    file.changed_lines().map(|line| line.text.len() + 1).sum()
 }
 
 fn is_changed(line: &Line) -> bool {

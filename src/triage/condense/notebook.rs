@@ -27,13 +27,13 @@ pub fn keep_cells(file: &mut FileChange) -> bool {
     // Outputs come and go between the cells, so the source alone is compared.
     let joined = |cells: &SourceLines| cells.values().flat_map(|line| [line, "\n"]).collect();
     let (old_source, new_source): (String, String) = (joined(&old_cells), joined(&new_cells));
-    file.hunks = diff(&old_source, &new_source);
+    file.hunks = diff(&old_source, &new_source).into();
     let [old_numbers, new_numbers] = [&old_cells, &new_cells].map(|it| Vec::from_iter(it.keys()));
     let in_file = |numbers: &[&usize], nth: usize| match numbers.get(nth - 1) {
         Some(&&number) => number,
         None => numbers.last().map_or(1, |&&last| last + 1),
     };
-    for line in file.hunks.iter_mut().flat_map(|hunk| &mut hunk.lines) {
+    for line in file.lines_mut() {
         (line.old, line.new) = (in_file(&old_numbers, line.old), in_file(&new_numbers, line.new));
     }
     (file.old, file.new) = (old.map(|it| spread(&it).into()), new.map(|it| spread(&it).into()));
