@@ -2,13 +2,14 @@
 
 /// 128 bits as hex. Each part's length is hashed too, so parts cannot run into each other.
 pub fn digest<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) -> String {
-    let mut hasher = blake3::Hasher::new();
+    // The parts are mostly single lines, and blake3 is several times faster on a long input.
+    let mut input = Vec::new();
     for part in parts {
         let bytes = part.as_ref();
-        hasher.update(&(bytes.len() as u64).to_le_bytes());
-        hasher.update(bytes);
+        input.extend((bytes.len() as u64).to_le_bytes());
+        input.extend(bytes);
     }
-    hasher.finalize().to_hex()[..32].to_owned()
+    blake3::hash(&input).to_hex()[..32].to_owned()
 }
 
 #[cfg(test)]

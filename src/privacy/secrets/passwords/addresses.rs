@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Input, MatchKind};
 
 use super::lexer::within_reach;
 use super::values::{self, ValueRank};
@@ -34,23 +34,30 @@ const OPTIONS: [(&str, &str); 15] = [
 static MARKS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let marks = ADDRESSES.iter().map(|(mark, _)| *mark).chain([GO_HOST]);
     let marks = marks.chain(OPTIONS.iter().map(|(program, _)| *program));
-    AhoCorasick::new(marks).expect("a few short keywords fit an automaton")
+    // Only this kind of match is searched for with vector instructions.
+    let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(marks);
+    searcher.expect("a few short keywords fit an automaton")
 });
 
 pub fn find(text: &str) -> impl Iterator<Item = (Range<usize>, ValueRank)> {
-    MARKS.find_overlapping_iter(text).filter_map(|hit| {
-        let (mark, after) = (&text[hit.range()], within_reach(&text[hit.end()..]));
-        let password = match hit.pattern().as_usize().checked_sub(ADDRESSES.len()) {
-            None => in_address(after, ADDRESSES[hit.pattern().as_usize()].1),
-            Some(0) => before_host(&text[..hit.start()]),
-            Some(number) => in_command(mark, OPTIONS[number - 1].1, after),
-        }?;
+    let mark_from = move |from: usize| Some(MARKS.find(Input::new(text).range(from..))?.start());
+    let marks = std::iter::successors(mark_from(0), move |mark| mark_from(mark + 1));
+    marks.flat_map(|mark| passwords_at(text, mark)).filter_map(|password| {
         let start = password.as_ptr().addr() - text.as_ptr().addr();
         let span = values::without_variable(text, start..start + password.len());
         let value = &text[span.clone()];
         let is_stand_in = super::is_own_name("password", value) || value == "pass";
         if is_stand_in { None } else { Some((span, values::rank(value)?)) }
     })
+}
+
+/// `start` is where one of the marks begins.
+fn passwords_at(text: &str, start: usize) -> impl Iterator<Item = &str> {
+    let after = move |mark: &str| text[start..].strip_prefix(mark).map(within_reach);
+    let address = ADDRESSES.iter().find_map(|(mark, sign)| in_address(after(mark)?, *sign));
+    let go_address = after(GO_HOST).and_then(|_| before_host(&text[..start]));
+    let option = move |(program, option)| in_command(program, option, after(program)?);
+    address.into_iter().chain(go_address).chain(OPTIONS.into_iter().filter_map(option))
 }
 
 fn ends_address(c: char) -> bool {
