@@ -21,12 +21,21 @@ struct Searched {
     allowing: BTreeMap<String, String>,
 }
 
-/// `commits` are newest first, and `tips` are the pushed objects. Each credential comes once, with
-/// the oldest commit that adds it. What was found is given even if not every commit could be read.
+/// What a push would publish.
+pub struct Unpublished<'a> {
+    /// Newest first.
+    pub commits: &'a [String],
+    /// The pushed objects.
+    pub tips: &'a [String],
+    /// The caller checks the very lines that the commits add, which leaves their messages.
+    pub only_messages: bool,
+}
+
+/// Each credential comes once, with the oldest commit that adds it. What was found is given even
+/// if not every commit could be read.
 pub fn find(
     repository: &Repository,
-    commits: &[String],
-    tips: &[String],
+    Unpublished { commits, tips, only_messages }: Unpublished,
     deadline: Instant,
 ) -> (Vec<Finding>, Result<()>) {
     let searched = Mutex::new(Searched::default());
@@ -58,7 +67,9 @@ pub fn find(
             break;
         }
         repository.scan_messages(batch, &visit_message);
-        outcome = outcome.and(repository.scan_commits(batch, &visit_file));
+        if !only_messages {
+            outcome = outcome.and(repository.scan_commits(batch, &visit_file));
+        }
     }
 
     let searched = std::mem::take(&mut *lock());

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::checked::KnownFindings;
 use super::intent::read_input;
-use super::{CheckedChange, PolicySource, PullRequest, Workspace, leaks};
+use super::leaks::{self, Unpublished};
+use super::{CheckedChange, PolicySource, PullRequest, Workspace};
 use crate::change::{Change, ScopeKind, decode};
 use crate::config::Flag;
 use crate::environment::Environment;
@@ -124,8 +125,10 @@ fn credentials_in_unpushed(
     let Some(head) = &scope.head.clone().or_else(|| repository.head()) else { return Ok(None) };
     let commits = repository.unpushed(head, scope.base.as_deref())?;
     let limit = Duration::from_secs(workspace.settings().hook.timeout.min(u32::MAX.into()));
-    let (found, searched) =
-        leaks::find(repository, &commits, std::slice::from_ref(head), Instant::now() + limit);
+    let tips = std::slice::from_ref(head);
+    let is_one_commit = commits == tips && scope.head.is_some() && change.messages.len() == 1;
+    let unpublished = Unpublished { commits: &commits, tips, only_messages: is_one_commit };
+    let (found, searched) = leaks::find(repository, unpublished, Instant::now() + limit);
     change
         .notices
         .extend(searched.err().map(|error| Notice::new("commits_not_searched", error.message)));

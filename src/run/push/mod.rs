@@ -15,8 +15,9 @@ pub use jobs::RefCoverage;
 
 use self::jobs::RefJob;
 use super::checked::KnownFindings;
+use super::leaks::{self, Unpublished};
 use super::remember::remember;
-use super::{CheckedChange, Engine, PolicySource, ReviewOptions, Workspace, block_on, leaks};
+use super::{CheckedChange, Engine, PolicySource, ReviewOptions, Workspace, block_on};
 use crate::change::{Change, MemorySnapshot, Scope};
 use crate::checks::TAG_MESSAGE;
 use crate::config::{HookSettings, OnIncomplete};
@@ -194,7 +195,9 @@ impl PushReview<'_> {
             self.progress
                 .event(Event::Destination(&format!("Searching {commits} for credentials")));
         }
-        let (found, searched) = leaks::find(self.repository, &plan.unpublished, &tips, deadline);
+        let unpublished =
+            Unpublished { commits: &plan.unpublished, tips: &tips, only_messages: false };
+        let (found, searched) = leaks::find(self.repository, unpublished, deadline);
         outcome.attempt(searched);
         jobs::hand_out(found, &mut jobs, self.repository);
         jobs.retain(|job| job.resolved.is_some() || !job.leaks.is_empty());
