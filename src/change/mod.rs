@@ -36,6 +36,20 @@ pub struct Change {
     pub notices: Vec<Notice>,
 }
 
+impl Change {
+    pub fn empty(scope: Scope, policy: Arc<dyn Snapshot>) -> Self {
+        Self {
+            scope,
+            files: Vec::new(),
+            messages: Vec::new(),
+            description: None,
+            snapshot: Arc::new(MemorySnapshot::default()),
+            policy,
+            notices: Vec::new(),
+        }
+    }
+}
+
 /// Which change this is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scope {

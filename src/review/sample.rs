@@ -49,7 +49,7 @@ impl Sample {
             focus: None,
         };
         let (files, request) = (
-            triage::sort(change, &Excluded::default()),
+            triage::sort(change, &Excluded::default(), usize::MAX, |_| false),
             RosterRequest { mode: self.mode, ..RosterRequest::default() },
         );
         let plan =

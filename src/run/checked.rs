@@ -2,7 +2,7 @@
 //!
 //! Making one never fails, so a push is always held to the built-in checks and the ledger.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{PolicySource, Workspace, notices};
 use crate::briefs::Tier;
@@ -10,7 +10,7 @@ use crate::change::{Change, FileChange, ScopeKind};
 use crate::checks;
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::ledger::{Dismissal, Earlier, Ledger, ReviewedCode, ReviewedLines};
+use crate::ledger::{Dismissal, Earlier, ReviewedCode, ReviewedLines};
 use crate::model::Usage;
 use crate::privacy::{Excluded, MaskedChange, mask_file};
 use crate::report::{FileSummary, Report};
@@ -42,7 +42,7 @@ pub(super) struct KnownFindings {
 }
 
 impl CheckedChange {
-    /// `change` is as its source gave it. Nothing after the built-in checks sees it unmasked.
+    /// `change` is as its source gave it. Only the built-in checks see it unmasked.
     pub(super) fn new(
         workspace: &Workspace,
         change: Change,
@@ -50,17 +50,30 @@ impl CheckedChange {
         known: KnownFindings,
     ) -> Self {
         let store = workspace.store();
-        let mut built_in =
-            built_in_findings(&change, known.in_commits.as_deref().unwrap_or_default());
-
         let (excluded, dismissals) =
             (Excluded::new(&workspace.settings().exclude), store.dismissals(&*workspace.policy));
         let problem = excluded.as_ref().err().or(dismissals.as_ref().err()).cloned();
         let excluded = excluded.unwrap_or_default();
         let ledger = store.ledger();
-        let excluded_since = excluded_with_findings(&change, &excluded, &ledger);
-        let change = MaskedChange::new(change, &excluded);
-        let files = triage::sort(&change, &excluded);
+        let confirmed = ledger.findings().filter(|it| !it.is_built_in());
+        let with_findings: HashSet<&str> = confirmed.map(|it| it.path.as_str()).collect();
+        let has_findings = |file: &FileChange| file.names().any(|it| with_findings.contains(it));
+        // Excluding a file keeps it from models, and releases nothing that was confirmed in it. So
+        // the ledger, which sends nothing, still gets these files.
+        let is_excluded_since =
+            |file: &&FileChange| has_findings(file) && file.names().any(|it| excluded.contains(it));
+        let excluded_since: Vec<FileChange> =
+            change.files.iter().filter(is_excluded_since).cloned().map(mask_file).collect();
+
+        let (mut built_in, (change, files)) = rayon::join(
+            || built_in_findings(&change, known.in_commits.as_deref().unwrap_or_default()),
+            || {
+                let masked = MaskedChange::new(change.clone(), &excluded);
+                let max_files = workspace.settings().max_files;
+                let files = triage::sort(&masked, &excluded, max_files, has_findings);
+                (masked, files)
+            },
+        );
 
         // A finding quotes a file as reviewers got it, which may be condensed.
         let kept: HashMap<&str, &FileChange> =
@@ -153,20 +166,4 @@ fn built_in_findings(change: &Change, in_commits: &[Finding]) -> Vec<Finding> {
     };
     let removed_since = in_commits.iter().filter(|it| !is_in_change(it)).cloned().collect();
     [found, removed_since].concat()
-}
-
-/// Excluding a file keeps it from models, and releases nothing that was confirmed in it. So the
-/// ledger, which sends nothing, still gets these files.
-fn excluded_with_findings(
-    change: &Change,
-    excluded: &Excluded,
-    ledger: &Ledger,
-) -> Vec<FileChange> {
-    let is_wanted = |file: &&FileChange| {
-        file.names().any(|name| excluded.contains(name))
-            && ledger
-                .findings()
-                .any(|it| !it.is_built_in() && file.names().any(|name| name == it.path))
-    };
-    change.files.iter().filter(is_wanted).cloned().map(mask_file).collect()
 }

@@ -26,7 +26,14 @@ pub struct TriagedFiles {
     readings: HashMap<String, HowRead>,
 }
 
-pub fn sort(change: &MaskedChange, excluded: &Excluded) -> TriagedFiles {
+/// A change that is sure to be refused for `max_files` is not parsed. Files that have findings
+/// still are, as the ledger must see them as reviewers did.
+pub fn sort(
+    change: &MaskedChange,
+    excluded: &Excluded,
+    max_files: usize,
+    has_findings: impl Fn(&FileChange) -> bool + Sync,
+) -> TriagedFiles {
     let mut sorted = TriagedFiles::default();
     let mut files = Vec::new();
     for file in &change.files {
@@ -38,7 +45,9 @@ pub fn sort(change: &MaskedChange, excluded: &Excluded) -> TriagedFiles {
             files.push(file);
         }
     }
-    let mut files: Vec<_> = files.into_par_iter().map(condense::file).collect();
+    let may_be_read = files.iter().filter(|it| condense::always_counts(it)).count() <= max_files;
+    let condensed = |file| condense::file(file, may_be_read || has_findings(file));
+    let mut files: Vec<_> = files.into_par_iter().map(condensed).collect();
     condense::across_files(&mut files);
     for Condensed { file, reading, skipped } in files {
         if let Some(reason) = skipped {
@@ -105,5 +114,40 @@ impl TriagedFiles {
 
     fn reading(&self, path: &str) -> HowRead {
         self.readings.get(path).copied().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::change::{Change, MemorySnapshot, Scope, ScopeKind};
+
+    /// The paths that are stated to be reformatted, of three that are.
+    fn parsed(paths: [&str; 3], max_files: usize) -> Vec<String> {
+        let reformatted = |path| FileChange::between(path, Some("f(1,2)\n"), Some("f(1, 2)\n"));
+        let change = Change {
+            files: paths.map(reformatted).into(),
+            ..Change::empty(
+                Scope::new(ScopeKind::Branch, "topic"),
+                Arc::new(MemorySnapshot::default()),
+            )
+        };
+        let excluded = &Excluded::default();
+        let has_findings = |file: &FileChange| file.path == "found.py";
+        let sorted = sort(&MaskedChange::new(change, excluded), excluded, max_files, has_findings);
+        sorted.kept.into_iter().filter(|it| it.hunks.is_empty()).map(|it| it.path).collect()
+    }
+
+    #[test]
+    fn of_a_change_that_will_be_refused_only_files_with_findings_are_parsed() {
+        assert_eq!(parsed(["a.py", "b.py", "found.py"], 3).len(), 3);
+        assert_eq!(parsed(["a.py", "b.py", "found.py"], 2), ["found.py"]);
+    }
+
+    #[test]
+    fn files_that_may_yet_be_skipped_do_not_make_a_refusal_certain() {
+        assert_eq!(parsed(["a.py", "b.py", "vendor/c.py"], 2).len(), 3);
     }
 }

@@ -6,7 +6,6 @@
 mod jobs;
 mod widen;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
@@ -18,7 +17,7 @@ use super::checked::KnownFindings;
 use super::leaks::{self, Unpublished};
 use super::remember::remember;
 use super::{CheckedChange, Engine, PolicySource, ReviewOptions, Workspace, block_on};
-use crate::change::{Change, MemorySnapshot, Scope};
+use crate::change::{Change, Scope};
 use crate::checks::TAG_MESSAGE;
 use crate::config::{HookSettings, OnIncomplete};
 use crate::environment::Environment;
@@ -235,15 +234,8 @@ impl PushReview<'_> {
     /// A change that cannot be read counts as an empty one, which still carries the leaks.
     fn check(&self, job: &RefJob, outcome: &mut PushOutcome) -> CheckedChange {
         let loaded = job.resolved.as_ref().and_then(|it| outcome.attempt(self.repository.load(it)));
-        let change = loaded.unwrap_or_else(|| Change {
-            scope: job.scope.clone(),
-            files: Vec::new(),
-            messages: Vec::new(),
-            description: None,
-            snapshot: Arc::new(MemorySnapshot::default()),
-            policy: self.workspace.policy.clone(),
-            notices: Vec::new(),
-        });
+        let change = loaded
+            .unwrap_or_else(|| Change::empty(job.scope.clone(), self.workspace.policy.clone()));
         let known = KnownFindings { in_commits: Some(job.leaks.clone()), dismissed: Vec::new() };
         CheckedChange::new(
             self.workspace,

@@ -82,7 +82,7 @@ pub fn skip(files: &mut [Condensed]) {
 }
 
 /// What the file seems to be, and how many changed bytes of that kind are much.
-fn kind_of(file: &FileChange) -> Option<(SkipReason, usize)> {
+pub fn kind_of(file: &FileChange) -> Option<(SkipReason, usize)> {
     let is_wanted = file.edit == Edit::Whole || file.generated_by_attribute == Some(false);
     if is_wanted || file.is_unchanged_rename() || is_migration(&file.path) {
         return None;

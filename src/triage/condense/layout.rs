@@ -1,11 +1,13 @@
 //! States a change of line endings, or a reformatting, instead of showing it line by line.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use super::tokens::token_keys;
 use super::{is_changed, rewrite_texts};
-use crate::change::{Edit, FileChange, Hunk, LineKind, Side, extension};
+use crate::change::{Edit, FileChange, Hunk, Line, LineKind, Side, extension};
 use crate::source::diff_by_keys;
+use crate::syntax;
 
 /// Parsing takes about a second for each megabyte.
 const MAX_PARSED_BYTES: usize = 1 << 20;
@@ -77,23 +79,30 @@ pub fn state_reformatting(file: &mut FileChange) {
     }
 }
 
-/// Spares most files the parsing: a reformatting adds back the characters that it removes.
+/// Spares most files the parsing: a reformatting adds back what it removes.
 fn may_be_reformatted(file: &FileChange) -> bool {
-    let [removed, added] = [LineKind::Removed, LineKind::Added].map(|kind| {
-        let mut counts = [0_usize; 256];
-        for byte in file.lines_of(kind).flat_map(|line| line.text.bytes()) {
-            if !byte.is_ascii_whitespace() && !b",'\"".contains(&byte) {
-                counts[usize::from(byte)] += 1;
-            }
-        }
-        counts
-    });
-    let unmatched: usize = removed.iter().zip(added).map(|(old, new)| old.abs_diff(new)).sum();
-    match changed_lines(&file.hunks) {
-        0 => false,
-        1..MIN_HIDDEN_LINES => unmatched == 0,
-        _ => unmatched <= removed.iter().sum::<usize>() / 2,
+    const SIDES: [LineKind; 2] = [LineKind::Removed, LineKind::Added];
+    let changed = changed_lines(&file.hunks);
+    if changed < MIN_HIDDEN_LINES {
+        let [removed, added] = SIDES.map(|kind| {
+            let bytes = file.lines_of(kind).flat_map(|line| line.text.bytes());
+            let is_code = |byte: &u8| !byte.is_ascii_whitespace() && !b",'\"".contains(byte);
+            let mut code: Vec<u8> = bytes.filter(is_code).collect();
+            code.sort_unstable();
+            code
+        });
+        return changed > 0 && removed == added;
     }
+    let [removed, added]: [HashSet<&str>; 2] =
+        SIDES.map(|kind| file.lines_of(kind).flat_map(words).collect());
+    let is_added_back =
+        |line: &&Line| words(line).all(|it| removed.contains(it) && added.contains(it));
+    let may_be_hidden = file.changed_lines().filter(is_added_back).count();
+    may_be_hidden >= MIN_HIDDEN_LINES.max(changed - may_be_hidden)
+}
+
+fn words(line: &Line) -> impl Iterator<Item = &str> {
+    syntax::words(&line.text).map(|(_, word)| word)
 }
 
 fn changed_lines(hunks: &[Hunk]) -> usize {
@@ -123,5 +132,20 @@ mod tests {
             |new| may_be_reformatted(&FileChange::between("a.py", Some("f(1, 'a')\n"), Some(new)));
         assert!(!is_parsed("f(2, 'a')\n"));
         assert!(is_parsed("f(\n    1,\n    \"a\",\n)\n"));
+    }
+
+    #[test]
+    fn a_rewrite_of_the_same_letters_is_not_parsed() {
+        let lines =
+            |line: &str| (0..30).map(|n| line.replace('N', &n.to_string())).collect::<String>();
+        let is_parsed = |new| {
+            may_be_reformatted(&FileChange::between(
+                "a.py",
+                Some(&lines("sort(N)\n")),
+                Some(&lines(new)),
+            ))
+        };
+        assert!(!is_parsed("rots(N)\n"));
+        assert!(is_parsed("sort( N )\n"));
     }
 }

@@ -37,7 +37,8 @@ pub struct HowRead {
     pub size: usize,
 }
 
-pub fn file(original: &FileChange) -> Condensed {
+/// Finding a reformatting takes parsing, which costs far more than all the rest.
+pub fn file(original: &FileChange, may_parse: bool) -> Condensed {
     let (mut file, mut reading) = (original.clone(), HowRead::default());
     if file.content == Content::TooLarge {
         // Its hunks were for the built-in checks.
@@ -48,6 +49,8 @@ pub fn file(original: &FileChange) -> Condensed {
         let is_notebook = notebook::keep_cells(&mut file);
         if !is_notebook {
             layout::state_line_endings(&mut file);
+        }
+        if !is_notebook && may_parse {
             layout::state_reformatting(&mut file);
         }
         clip::encoded_data(&mut file);
@@ -72,6 +75,11 @@ pub fn across_files(files: &mut [Condensed]) {
     bulk::skip(files);
     deleted::shorten(files);
     folders::sum_up(files);
+}
+
+/// Whether the file counts toward `max_files`, however it is condensed.
+pub fn always_counts(file: &FileChange) -> bool {
+    file.old_path.is_none() && file.edit != Edit::Deleted && bulk::kind_of(file).is_none()
 }
 
 /// The bytes of the added and removed lines.

@@ -17,7 +17,7 @@ fn numbered(count: usize, pattern: &str) -> String {
 
 /// Also checks that each line of the copy is at its number in the copy's texts.
 fn condensed(original: &FileChange) -> Condensed {
-    let copy = file(original);
+    let copy = file(original, true);
     for side in [Side::Old, Side::New] {
         let text: Vec<&str> = copy.file.text(side).unwrap_or_default().lines().collect();
         for (number, line) in copy.file.hunks.iter().flat_map(|hunk| hunk.side(side)) {
