@@ -1,7 +1,8 @@
 //! A fixed list of words that is asked about often.
 
-use std::collections::HashSet;
 use std::sync::OnceLock;
+
+use foldhash::HashSet;
 
 /// Written with spaces between the words, which keeps a long list short on the page.
 pub struct WordSet {

@@ -1,37 +1,23 @@
 //! Judges a name by the line that it stands on: cheap, and good enough to choose what to parse.
 
+use memchr::{memchr, memrchr};
+
+use crate::word_set::WordSet;
+
 /// Words that put a function, a type or a macro right after them.
-const DEFINING: &[&str] = &[
-    "class",
-    "def",
-    "define",
-    "defmacro",
-    "defmodule",
-    "defp",
-    "fn",
-    "fun",
-    "func",
-    "function",
-    "interface",
-    "macro_rules",
-    "module",
-    "object",
-    "proc",
-    "record",
-    "sub",
-    "trait",
-    "type",
-];
+static DEFINING: WordSet = WordSet::new(
+    "class def define defmacro defmodule defp fn fun func function interface macro_rules module \
+     object proc record sub trait type",
+);
 /// In C these also stand before a type that is only used.
 const TAGS: &[&str] = &["enum", "struct", "union"];
 const BINDING: &[&str] = &["const", "let", "local", "mut", "static", "val", "var"];
 /// A line that has one of these before a name is a statement, not a declaration.
-const STATEMENTS: &[&str] = &[
-    "and", "assert", "await", "case", "defer", "delete", "do", "echo", "elif", "else", "for",
-    "from", "go", "goto", "if", "import", "in", "is", "match", "new", "not", "or", "package",
-    "print", "puts", "raise", "return", "switch", "throw", "unless", "use", "using", "when",
-    "while", "with", "yield",
-];
+static STATEMENTS: WordSet = WordSet::new(
+    "and assert await case defer delete do echo elif else for from go goto if import in is \
+     match new not or package print puts raise return switch throw unless use using when while \
+     with yield",
+);
 
 /// What a line appears to do with a name, from the weakest claim to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,10 +43,9 @@ impl<'a> Mention<'a> {
         const REACH: usize = 300;
         let before = &text[text.floor_char_boundary(start.saturating_sub(REACH))..start];
         let after = &text[end..text.floor_char_boundary(end + REACH)];
-        Self {
-            before: before.rsplit_once('\n').map_or(before, |(_, line)| line),
-            after: after.split_once('\n').map_or(after, |(line, _)| line).trim_end(),
-        }
+        let start = memrchr(b'\n', before.as_bytes()).map_or(0, |newline| newline + 1);
+        let end = memchr(b'\n', after.as_bytes()).unwrap_or(after.len());
+        Self { before: &before[start..], after: after[..end].trim_end() }
     }
 
     pub fn is_whole_word(self) -> bool {
@@ -93,11 +78,12 @@ impl<'a> Mention<'a> {
     pub fn shape(self) -> MentionShape {
         let lead = self.before.trim();
         let after = self.after.trim_start();
-        let keyword = last_word(lead.trim_end_matches("self.").trim_end_matches([' ', '!']));
+        let keyword =
+            last_word(lead.strip_suffix("self.").unwrap_or(lead).trim_end_matches([' ', '!']));
         let at_margin = !self.before.starts_with([' ', '\t']);
         if is_comment(self.before) {
             MentionShape::Uses
-        } else if DEFINING.contains(&keyword)
+        } else if DEFINING.contains(keyword)
             || (TAGS.contains(&keyword) && after.chars().next().is_none_or(|c| "{<(:".contains(c)))
             || (lead.starts_with("func (") && lead.ends_with(')') && after.starts_with(['(', '[']))
             || (lead == "}" && at_margin && after == ";")
@@ -129,8 +115,8 @@ impl<'a> Mention<'a> {
         if self.follows_a_type() || (at_margin && self.before.ends_with("::")) {
             return if is_statement { MentionShape::Declares } else { MentionShape::Defines };
         }
-        let closed = self.after.matches('(').count() == self.after.matches(')').count();
-        let opens_body = self.after.ends_with('{') && closed;
+        let opens_body = self.after.ends_with('{')
+            && self.after.matches('(').count() == self.after.matches(')').count();
         let is_bare_header = opens_body || (at_margin && !is_statement);
         if self.before.trim().is_empty() && is_bare_header {
             MentionShape::Defines
@@ -157,13 +143,13 @@ impl<'a> Mention<'a> {
 
     pub(super) fn follows_a_type(self) -> bool {
         let lead = self.before.trim();
-        let in_type = |c: char| c.is_alphanumeric() || " \t_*&<>,[]?:.@$".contains(c);
+        let in_type = |byte: u8| is_word_byte(byte) || b" \t*&<>,[]?:.@$".contains(&byte);
         lead.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '@')
             && self.before.ends_with([' ', '\t', '*', '&', '$'])
-            && lead.chars().all(in_type)
+            && lead.bytes().all(in_type)
             && !lead.ends_with([',', ':', '<'])
             && !["&&", "->", " >", " ?"].iter().any(|operator| lead.contains(operator))
-            && !words(lead).any(|(_, word)| STATEMENTS.contains(&word))
+            && !words(lead).any(|(_, word)| STATEMENTS.contains(word))
     }
 }
 
@@ -200,8 +186,15 @@ pub fn is_import(line: &str) -> bool {
 
 /// The width of a line's margin, or `None` for a blank line.
 pub fn indent(line: &str) -> Option<usize> {
-    let margin = line.bytes().position(|byte| !byte.is_ascii_whitespace())?;
-    Some(line.bytes().take(margin).map(|byte| if byte == b'\t' { 4 } else { 1 }).sum())
+    let mut width = 0;
+    for byte in line.bytes() {
+        match byte {
+            b'\t' => width += 4,
+            b' ' | b'\r' | b'\n' | b'\x0c' => width += 1,
+            _ => return Some(width),
+        }
+    }
+    None
 }
 
 pub(super) fn last_word(text: &str) -> &str {

@@ -4,7 +4,7 @@
 //! `__init__`. Of build files only `go.mod` is read, so aliases and crate names are matched by
 //! their endings.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::family;
 use super::imports::has_imports;

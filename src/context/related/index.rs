@@ -2,9 +2,10 @@
 
 use std::cell::LazyCell;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use foldhash::HashMap;
 use memchr::memmem::find_iter;
 use rayon::prelude::*;
 

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
+use foldhash::{HashMap, HashSet};
+
 use super::passages::Passage;
 use super::shown::DiffLines;
 use super::source::Sources;
@@ -26,7 +28,8 @@ struct MergedPassage<'a> {
 
 #[derive(Default)]
 struct TakenLines<'a> {
-    lines: BTreeSet<(&'a str, usize)>,
+    /// By path.
+    lines: HashMap<&'a str, HashSet<usize>>,
     headings: BTreeSet<(&'a str, &'a str)>,
 }
 
@@ -80,11 +83,12 @@ fn merged<'a>(
         let source = &passage.source;
         let all = passage.spans.iter().flat_map(Clone::clone);
         let in_file = all.filter(|line| (1..=source.line_count()).contains(line));
-        let lines: BTreeSet<usize> = in_file
+        let mut lines: Vec<usize> = in_file
             .filter(|line| !shown.has(&source.path, *line) && !sources.is_rewritten(source, *line))
             .take(budget)
             .collect();
-        let lines: Vec<usize> = lines.into_iter().collect();
+        lines.sort_unstable();
+        lines.dedup();
         if lines.iter().any(|line| source.line(*line).contains(char::is_alphanumeric)) {
             let key = (source.path.as_str(), lines.clone());
             let unseen = MergedPassage {
@@ -123,20 +127,20 @@ impl<'a> TakenLines<'a> {
     /// About what the option would add to the rendered text.
     fn cost(&self, option: &MergedPassage) -> usize {
         let (path, why) = (option.path(), option.best.why.as_str());
-        let fresh = option.lines.iter().filter(|line| !self.lines.contains(&(path, **line)));
+        let taken = self.lines.get(path);
+        let fresh = option.lines.iter().filter(|line| taken.is_none_or(|it| !it.contains(line)));
         let sizes = fresh.map(|number| line_cost(0, option.best.source.line(*number)) - 1);
         let runs = option.lines.chunk_by(|a, b| a + 1 == *b).count();
-        let has_file = self.headings.range((path, "")..).next().is_some_and(|next| next.0 == path);
         match sizes.sum() {
             0 => 0,
             text if self.headings.contains(&(path, why)) => text + runs * RANGE_BYTES,
-            text if has_file => text + runs * RANGE_BYTES + why.len() + 4,
+            text if taken.is_some() => text + runs * RANGE_BYTES + why.len() + 4,
             text => text + runs * RANGE_BYTES + path.len() + why.len() + 8,
         }
     }
 
     fn take(&mut self, option: &MergedPassage<'a>) {
-        self.lines.extend(option.lines.iter().map(|line| (option.path(), *line)));
+        self.lines.entry(option.path()).or_default().extend(&option.lines);
         self.headings.insert((option.path(), &option.best.why));
     }
 }

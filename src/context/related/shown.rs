@@ -1,6 +1,8 @@
 //! The lines that a chunk's own diff shows, which context must not repeat.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use crate::change::{FileChange, LineKind};
 
@@ -9,7 +11,7 @@ pub struct DiffLines<'a>(HashMap<&'a str, BTreeMap<usize, bool>>);
 
 impl<'a> DiffLines<'a> {
     pub fn by(files: &'a [FileChange]) -> Self {
-        let mut shown: HashMap<&str, BTreeMap<usize, bool>> = HashMap::new();
+        let mut shown: HashMap<&str, BTreeMap<usize, bool>> = HashMap::default();
         for file in files {
             let lines = shown.entry(&file.path).or_default();
             let mut after_removal = false;

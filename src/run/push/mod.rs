@@ -84,7 +84,7 @@ impl PendingPush {
             return None;
         }
         let plan = push.and_then(|push| {
-            let repository = Workspace::find_repository(env)?.without_replacements()?;
+            let repository = Workspace::find_repository(env)?.without_replacements();
             let plan = repository.plan_push(
                 &push.remote,
                 &push.updates,

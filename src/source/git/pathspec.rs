@@ -165,11 +165,8 @@ impl Repository {
         let tracked = TreeSnapshot::new(self, change.tree, &overlay).items()?;
         let mut whole = BTreeMap::new();
         for (word, search) in unchanged {
-            let mut found: Vec<_> = tracked
-                .iter()
-                .filter(|(path, _)| matches(search, path))
-                .map(|(path, item)| (path.clone(), *item))
-                .collect();
+            let mut found: Vec<_> =
+                tracked.iter().filter(|(path, _)| matches(search, path)).cloned().collect();
             if found.is_empty()
                 && let Some(status) = status
             {

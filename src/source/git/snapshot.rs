@@ -50,12 +50,13 @@ impl TreeSnapshot {
         Self { policy: Some(policy), ..self }
     }
 
-    /// Every file, link and submodule.
-    pub fn items(&self) -> crate::error::Result<BTreeMap<BString, Item>> {
+    /// Every file, link and submodule, in no order.
+    pub fn items(&self) -> crate::error::Result<Vec<(BString, Item)>> {
         let committed = self.repository.compare_trees(None, self.tree, b"")?.into_iter();
-        let mut items: BTreeMap<_, _> = committed.map(|delta| (delta.path, delta.new)).collect();
-        items.extend(self.overlay.clone());
-        Ok(items.into_iter().filter_map(|(path, item)| Some((path, item?))).collect())
+        let committed = committed.map(|delta| (delta.path, delta.new));
+        let kept = committed.filter(|(path, _)| !self.overlay.contains_key(path));
+        let items = kept.chain(self.overlay.clone());
+        Ok(items.filter_map(|(path, item)| Some((path, item?))).collect())
     }
 
     fn item(&self, path: &str) -> Option<Item> {

@@ -168,7 +168,8 @@ impl<'a> Disk<'a> {
         }
         let is_doubtful = entry.stage() != Stage::Unconflicted
             || entry.mode.is_submodule()
-            || entry.stat.size == 0
+            // Git zeroes the size of an entry that it cannot vouch for.
+            || entry.stat.size == 0 && !entry.id.is_empty_blob()
             || entry.stat.is_racy(self.index.timestamp(), self.stat);
         !is_doubtful
             && self.locate(entry.path(self.index)).is_ok_and(|(_, metadata)| {
@@ -214,10 +215,9 @@ impl<'a> Disk<'a> {
     fn locate(&mut self, path: &[u8]) -> io::Result<(PathBuf, Metadata)> {
         let folder = split_path(path).0;
         if self.real_folder != folder {
-            let mut step = self.root.to_owned();
-            for name in folder.split_str("/").filter(|name| !name.is_empty()) {
-                step.push(name.to_path_lossy());
-                if !step.symlink_metadata()?.is_dir() {
+            let ends = folder.find_iter("/").chain([folder.len()]);
+            for above in ends.map(|end| &folder[..end]).filter(|it| !self.is_real_folder(it)) {
+                if !self.root.join(above.to_path_lossy()).symlink_metadata()?.is_dir() {
                     return Err(io::ErrorKind::NotADirectory.into());
                 }
             }
@@ -225,6 +225,11 @@ impl<'a> Disk<'a> {
         }
         let file = self.root.join(path.to_path_lossy());
         Metadata::from_path_no_follow(&file).map(|metadata| (file, metadata))
+    }
+
+    /// Whether it is the root, or was passed on the way to the last folder.
+    fn is_real_folder(&self, folder: &[u8]) -> bool {
+        folder.is_empty() || matches!(self.real_folder.strip_prefix(folder), Some([] | [b'/', ..]))
     }
 
     /// Where the file system cannot hold links or the executable bit, the index decides.

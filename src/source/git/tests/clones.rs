@@ -101,7 +101,7 @@ fn a_fetch_that_never_answers_ends_at_the_deadline() {
     // It reads until git goes away, and never says a word.
     clone.git("config remote.origin.uploadpack 'cat 3>&1 >/dev/null #'");
     let deadline = std::time::Instant::now() + std::time::Duration::from_millis(600);
-    let repository = clone.open().with_deadline(deadline).without_replacements().unwrap();
+    let repository = clone.open().with_deadline(deadline).without_replacements();
     let change = repository.load(&repository.resolve(&selection("main..topic")).unwrap()).unwrap();
     assert!(change.notices[0].message.contains("time ran out"), "{:?}", change.notices);
     assert!(change.files.iter().all(|file| matches!(file.content, Content::Unreadable(_))));

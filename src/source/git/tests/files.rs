@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::change::{Content, FileChange};
+use crate::source::git::objects::LARGE_FILE_BYTES;
 
 fn file<'a>(change: &'a Change, path: &str) -> &'a FileChange {
     change.files.iter().find(|file| file.path == path).unwrap()
@@ -197,4 +198,29 @@ fn a_large_file_is_not_loaded_and_shows_only_its_new_credentials() {
     check("");
     repo.git("gc -q");
     check("");
+}
+
+#[test]
+fn a_file_that_gix_will_not_unpack_is_loaded_if_the_limit_is_raised() {
+    let repo = Scratch::new();
+    let text = "x".repeat(LARGE_FILE_BYTES as usize) + "\n";
+    repo.commit("big.txt", &text);
+    let loaded = |repository: Repository| {
+        let change = repository.load(&repository.resolve(&selection("")).unwrap()).unwrap();
+        let big = file(&change, "big.txt");
+        (big.content.clone(), big.new.as_deref() == Some(&text))
+    };
+    assert_eq!(loaded(repo.open()), (Content::TooLarge, false));
+    assert_eq!(loaded(repo.open().with_max_file_bytes(text.len())), (Content::Text, true));
+}
+
+#[test]
+fn an_index_may_be_larger_than_a_file() {
+    let repo = Scratch::new();
+    let (blob, folder) = (repo.id("HEAD:app.py"), "folder/".repeat(500));
+    let entries = 1 + LARGE_FILE_BYTES as usize / folder.len();
+    let listing: String = (0..entries).map(|n| format!("100644 {blob}\t{folder}{n}\n")).collect();
+    repo.write("listing", listing);
+    repo.git("-c 'alias.fill=!git update-index --index-info <listing' fill");
+    assert_eq!(repo.open().index().unwrap().entries().len(), entries + 1);
 }
