@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use crate::change::{Hunk, Line, LineKind, Side};
+use crate::change::{FileChange, Hunk, Line, LineKind, Side};
 use crate::checks::allow::Marks;
 use crate::privacy::secrets::Secret;
 
@@ -17,6 +17,10 @@ pub struct HunkText<'a> {
 }
 
 impl<'a> HunkText<'a> {
+    pub fn all(file: &'a FileChange, side: Side) -> Vec<Self> {
+        file.hunks.iter().map(|hunk| Self::of(hunk, side)).collect()
+    }
+
     pub fn of(hunk: &'a Hunk, side: Side) -> Self {
         let lines: Vec<&Line> = hunk.side(side).map(|(_, line)| line).collect();
         let mut text = String::with_capacity(lines.iter().map(|line| line.text.len() + 1).sum());

@@ -43,10 +43,11 @@ impl Leak {
 /// The credentials and environment values that `file`, unmasked, adds. Passwords are left out:
 /// they only warn, and looking for them would slow the search of a long history.
 pub fn leaks_in(file: &FileChange) -> Vec<Leak> {
+    let hunks = &HunkText::all(file, Side::New);
     let (mut found, credentials): (Vec<Found>, Vec<String>) =
-        added_credentials(file, &Removed::by(&[])).into_iter().unzip();
+        added_credentials(file, hunks, &Removed::by(&[])).into_iter().unzip();
     if found.is_empty() {
-        found.extend(passwords::in_environment_file(file));
+        found.extend(passwords::in_environment_file(file, hunks));
     }
     let mut credentials = credentials.into_iter();
     let leak = |finding| Leak { finding, credential: credentials.next() };
@@ -121,21 +122,26 @@ impl<'a> Removed<'a> {
 }
 
 pub(super) fn check(file: &FileChange, removed: &Removed) -> Vec<Found> {
+    let hunks = &HunkText::all(file, Side::New);
     let mut found: Vec<Found> =
-        added_credentials(file, removed).into_iter().map(|it| it.0).collect();
+        added_credentials(file, hunks, removed).into_iter().map(|it| it.0).collect();
     // A credential already says that an environment file should not be there.
     if found.is_empty() {
-        found.extend(passwords::in_environment_file(file));
+        found.extend(passwords::in_environment_file(file, hunks));
     }
-    found.extend(passwords::hard_coded(file));
+    found.extend(passwords::hard_coded(file, hunks));
     let mut lines = HashSet::new();
     found.into_iter().filter(|found| lines.insert(found.line)).take(MOST_PER_FILE).collect()
 }
 
 /// Each with its value. The worst come first, so that a limit never hides a critical.
-fn added_credentials(file: &FileChange, removed: &Removed) -> Vec<(Found, String)> {
+fn added_credentials(
+    file: &FileChange,
+    hunks: &[HunkText],
+    removed: &Removed,
+) -> Vec<(Found, String)> {
     let mut found = Vec::new();
-    for shown in file.hunks.iter().map(|hunk| HunkText::of(hunk, Side::New)) {
+    for shown in hunks {
         let mut secrets = credentials(&shown.text);
         secrets.retain(|secret| !firebase::is_client_key(secret, &shown.text, &file.path));
         for (secret, line) in shown.on_lines(LineKind::Added, secrets) {

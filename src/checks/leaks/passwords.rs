@@ -19,11 +19,11 @@ const OTHER_FOLDERS: [&str; 8] =
 const DOC_COMMENTS: [&str; 5] = ["///", "//!", "* ", ">>> ", "... "];
 
 /// One warning for the file, at the first value that it adds.
-pub fn in_environment_file(file: &FileChange) -> Option<Found> {
+pub fn in_environment_file(file: &FileChange, hunks: &[HunkText]) -> Option<Found> {
     if !is_dotenv(&file.path) || is_exempt(file) || file_name(&file.path).contains("test") {
         return None;
     }
-    let first_value = |shown: HunkText| {
+    let first_value = |shown: &HunkText| {
         let mut values = secrets::by_place(&shown.text, &file.path);
         values.retain(|value| {
             let is_reference = shown.text[value.start..].trim_start_matches('"').starts_with('$');
@@ -32,8 +32,7 @@ pub fn in_environment_file(file: &FileChange) -> Option<Found> {
         let (value, line) = shown.on_lines(LineKind::Added, values).into_iter().next()?;
         Some((value.placeholder(&shown.text), line))
     };
-    let (culprit, line) =
-        file.hunks.iter().map(|it| HunkText::of(it, Side::New)).find_map(first_value)?;
+    let (culprit, line) = hunks.iter().find_map(first_value)?;
     let finding = warning(
         "Committed environment file",
         "Such a file usually holds secrets, and anyone who can read the repository can read its \
@@ -46,15 +45,15 @@ pub fn in_environment_file(file: &FileChange) -> Option<Found> {
 }
 
 /// A password that the file had before is not reported again when its line changes.
-pub fn hard_coded(file: &FileChange) -> Vec<Found> {
+pub fn hard_coded(file: &FileChange, hunks: &[HunkText]) -> Vec<Found> {
     if is_dotenv(&file.path) || is_exempt(file) {
         return Vec::new();
     }
-    let mut added = passwords(file, Side::New, LineKind::Added);
+    let mut added = passwords(file, hunks, LineKind::Added);
     if added.is_empty() {
         return Vec::new();
     }
-    let removed = passwords(file, Side::Old, LineKind::Removed);
+    let removed = passwords(file, &HunkText::all(file, Side::Old), LineKind::Removed);
     let removed: HashSet<String> = removed.into_iter().map(|it| it.value).collect();
     let inline_tests = first_line_of_inline_tests(file).unwrap_or(usize::MAX);
     added.retain(|it| it.line < inline_tests && !removed.contains(&it.value));
@@ -78,9 +77,9 @@ struct Password {
     placeholder: String,
 }
 
-fn passwords(file: &FileChange, side: Side, kind: LineKind) -> Vec<Password> {
+fn passwords(file: &FileChange, hunks: &[HunkText], kind: LineKind) -> Vec<Password> {
     let mut found = Vec::new();
-    for shown in file.hunks.iter().map(|hunk| HunkText::of(hunk, side)) {
+    for shown in hunks {
         let mut likely = secrets::by_place(&shown.text, &file.path);
         likely.retain(|secret| {
             let line = shown.line_at(secret.start).text.trim_start();
