@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -157,6 +158,22 @@ impl Settings {
         let single = [&self.model, &self.top_model, &self.fallback_model].into_iter().flatten();
         single.chain(self.models.values()).cloned().collect()
     }
+
+    /// `timeout`, or else `usual_seconds`.
+    pub fn time_limit(&self, usual_seconds: u64) -> Duration {
+        time_limit(self.timeout.unwrap_or(usual_seconds))
+    }
+}
+
+impl HookSettings {
+    pub fn time_limit(&self) -> Duration {
+        time_limit(self.timeout)
+    }
+}
+
+/// Capped, so that adding it to the present time cannot overflow.
+fn time_limit(seconds: u64) -> Duration {
+    Duration::from_secs(seconds.min(u32::MAX.into()))
 }
 
 #[derive(Clone, Debug, PartialEq)]

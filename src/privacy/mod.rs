@@ -15,3 +15,4 @@ pub use excluded::Excluded;
 pub use mask::{mask_file, mask_text};
 pub use outgoing::Outgoing;
 pub use paths::{is_dotenv, is_example, is_secret, is_secret_file};
+pub use secrets::MASKED;

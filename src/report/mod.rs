@@ -36,8 +36,9 @@ use crate::change::{Scope, Side};
 use crate::context::gates::Gate;
 use crate::finding::{Decision, FailOn, Finding};
 use crate::model::Usage;
+use crate::privacy::MASKED;
 use crate::review::{Gap, Outcome, decide};
-use crate::triage::{Mode, SkipReason};
+use crate::triage::{CLIPPED, Mode, SkipReason};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -105,7 +106,7 @@ pub fn render(checkout: &Checkout, report: &Report, format: Format, style: &Styl
 pub fn applicable_replacement(finding: &Finding) -> Option<&str> {
     let in_new_file = finding.side == Side::New && finding.lines.is_some();
     let replacement = finding.replacement.as_deref()?.trim_end_matches('\n');
-    let has_placeholder = [patch::MASKED, patch::CLIPPED].iter().any(|it| replacement.contains(it));
+    let has_placeholder = [MASKED, CLIPPED].iter().any(|it| replacement.contains(it));
     (in_new_file && !has_placeholder).then_some(replacement)
 }
 
@@ -192,6 +193,26 @@ pub struct CommandResult {
 }
 
 impl Report {
+    /// Of no files, and by no model.
+    pub fn empty(scope: Scope) -> Self {
+        Self {
+            scope,
+            provider: "none".to_owned(),
+            model: None,
+            mode: Mode::Standard,
+            tier: Tier::Trivial,
+            files: Vec::new(),
+            outcome: Outcome::default(),
+            gates: Vec::new(),
+            fail_on: FailOn::default(),
+            usage: Usage::default(),
+            elapsed: Duration::ZERO,
+            dry_run: false,
+            after_review: Vec::new(),
+            arguments: None,
+        }
+    }
+
     pub fn is_complete(&self) -> bool {
         self.outcome.gaps.is_empty()
     }

@@ -24,16 +24,8 @@ fn file() -> FileChange {
 }
 
 pub fn change() -> Change {
-    let nothing = Arc::new(MemorySnapshot::default());
-    Change {
-        scope: clean().scope,
-        files: vec![file()],
-        messages: Vec::new(),
-        description: None,
-        snapshot: nothing.clone(),
-        policy: nothing,
-        notices: Vec::new(),
-    }
+    let policy = Arc::new(MemorySnapshot::default());
+    Change { files: vec![file()], ..Change::empty(clean().scope, policy) }
 }
 
 pub fn critical() -> Finding {

@@ -56,8 +56,7 @@ impl<'a> Question<'a> {
         cache: &'a Cache,
         settings: &Settings,
     ) -> Self {
-        let seconds = settings.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).min(u32::MAX.into());
-        let timeout = Duration::from_secs(seconds);
+        let timeout = settings.time_limit(DEFAULT_TIMEOUT_SECONDS);
         let task = mask_text(&task(topic, settings.comment_style.as_deref())).into_owned()
             + &language(settings);
         Self { client, cache, timeout, about: about(item), task }

@@ -31,13 +31,9 @@ impl Sample {
         let snapshot =
             Arc::new(MemorySnapshot::new(added.into_iter().chain([("AGENTS.md", RULE)])));
         let change = Change {
-            scope: Scope::new(ScopeKind::Branch, "topic"),
             files: added.map(|(path, text)| FileChange::between(path, None, Some(text))).into(),
-            messages: Vec::new(),
-            description: None,
             snapshot: snapshot.clone(),
-            policy: snapshot,
-            notices: Vec::new(),
+            ..Change::empty(Scope::new(ScopeKind::Branch, "topic"), snapshot)
         };
         let change = &MaskedChange::new(change, &Excluded::default());
         let guidance = &Guidance {

@@ -236,15 +236,14 @@ impl Worker<'_> {
 
     fn conclude(&self, outcome: &PushOutcome) -> LastResult {
         let findings: Vec<&Finding> =
-            outcome.refs.iter().flat_map(|it| &it.report.outcome.findings).collect();
+            outcome.reports().flat_map(|it| &it.outcome.findings).collect();
         let criticals: Vec<&Finding> =
             findings.iter().copied().filter(|it| it.severity == Severity::Critical).collect();
         self.note_criticals(&criticals, outcome.is_complete());
 
         let errors = outcome.failures.iter().map(with_hint);
-        let reports = outcome.refs.iter().map(|it| &it.report);
         // Their hints are flags for running it again, which a background review does not take.
-        let gaps = reports.flat_map(|report| report.causes()).map(|gap| gap.reason);
+        let gaps = outcome.reports().flat_map(|report| report.causes()).map(|gap| gap.reason);
         let found = count(findings.len(), "finding");
         LastResult {
             commit: outcome.refs.iter().find_map(|it| it.scope.head.clone()),
@@ -314,7 +313,7 @@ impl Meter<'_> {
     }
 
     fn finish(&self, outcome: &PushOutcome) {
-        for report in outcome.refs.iter().map(|it| &it.report) {
+        for report in outcome.reports() {
             // Requests that ran out of time were never reported.
             self.log_up_to(report.usage);
             let _ = self.log.add(&Activity::spending(Usage::default(), &report.outcome.fixed));

@@ -5,18 +5,16 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{PolicySource, Workspace, notices};
-use crate::briefs::Tier;
 use crate::change::{Change, FileChange, ScopeKind};
 use crate::checks;
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::ledger::{Dismissal, Earlier, ReviewedCode, ReviewedLines};
-use crate::model::Usage;
 use crate::privacy::{Excluded, MaskedChange, mask_file};
 use crate::report::{FileSummary, Report};
 use crate::review::Outcome;
 use crate::store::History;
-use crate::triage::{self, Mode, TriagedFiles};
+use crate::triage::{self, TriagedFiles};
 
 pub struct CheckedChange {
     pub change: MaskedChange,
@@ -128,20 +126,10 @@ impl CheckedChange {
             skipped: files.skipped.get(&file.path).copied(),
         };
         Report {
-            scope: self.change.scope.clone(),
-            provider: "none".to_owned(),
-            model: None,
-            mode: Mode::Standard,
-            tier: Tier::Trivial,
             files: self.change.files.iter().map(summary).collect(),
             outcome,
-            gates: Vec::new(),
             fail_on: workspace.settings().fail_on,
-            usage: Usage::default(),
-            elapsed: Default::default(),
-            dry_run: false,
-            after_review: Vec::new(),
-            arguments: None,
+            ..Report::empty(self.change.scope.clone())
         }
     }
 

@@ -1,7 +1,7 @@
 //! Gathers what the models' review of a change needs: its limits, its guidance and its plan.
 
 use std::sync::Once;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::prepared::PreparedReview;
 use super::{CheckedChange, PlanChoice, Workspace, intent, notices};
@@ -98,9 +98,8 @@ impl<'a> Engine<'a> {
         let second_opinions = self.second_opinions(&plan, &mut notices);
         let usual =
             if options.mode == Mode::Quick { QUICK_TIMEOUT_SECONDS } else { TIMEOUT_SECONDS };
-        let seconds = self.workspace.settings().timeout.unwrap_or(usual).min(u32::MAX.into());
-        let deadline =
-            options.deadline.unwrap_or_else(|| Instant::now() + Duration::from_secs(seconds));
+        let time_limit = self.workspace.settings().time_limit(usual);
+        let deadline = options.deadline.unwrap_or_else(|| Instant::now() + time_limit);
         Ok(PreparedReview {
             engine: self,
             checked,

@@ -6,7 +6,7 @@ use std::io;
 use super::CheckedChange;
 use crate::briefs::Tier;
 use crate::error::Notice;
-use crate::finding::{FailOn, Severity};
+use crate::finding::Severity;
 use crate::ledger::ReviewedLines;
 use crate::report::{FileSummary, Report};
 use crate::review::{Event, Gap, Outcome, Progress};
@@ -111,10 +111,8 @@ fn outline_of(last: &LastReview) -> Report {
     let files: Vec<FileSummary> = last.lines.paths().map(file).collect();
     let is_by_model = !files.is_empty() || last.all().any(|finding| !finding.is_built_in());
     Report {
-        scope: last.scope.clone(),
         provider: "unknown".to_owned(),
         model: is_by_model.then(|| "unknown".to_owned()),
-        mode: Mode::Standard,
         tier: Tier::Lite,
         files,
         outcome: Outcome {
@@ -122,12 +120,6 @@ fn outline_of(last: &LastReview) -> Report {
             summary: Some(last.summary.clone()),
             ..Outcome::default()
         },
-        gates: Vec::new(),
-        fail_on: FailOn::default(),
-        usage: Default::default(),
-        elapsed: Default::default(),
-        dry_run: false,
-        after_review: Vec::new(),
-        arguments: None,
+        ..Report::empty(last.scope.clone())
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the change that the user named, and the settings that hold for it.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::checked::KnownFindings;
 use super::intent::read_input;
@@ -124,7 +124,7 @@ fn credentials_in_unpushed(
     let (repository, scope) = (workspace.repository()?, &change.scope);
     let Some(head) = &scope.head.clone().or_else(|| repository.head()) else { return Ok(None) };
     let commits = repository.unpushed(head, scope.base.as_deref())?;
-    let limit = Duration::from_secs(workspace.settings().hook.timeout.min(u32::MAX.into()));
+    let limit = workspace.settings().hook.time_limit();
     let tips = std::slice::from_ref(head);
     let is_one_commit = commits == tips && scope.head.is_some() && change.messages.len() == 1;
     let unpublished = Unpublished { commits: &commits, tips, only_messages: is_one_commit };

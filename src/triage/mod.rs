@@ -13,6 +13,7 @@ mod tier;
 use std::collections::BTreeSet;
 
 pub use budget::PromptBudget;
+pub use condense::CLIPPED;
 pub use files::{TriagedFiles, sort};
 pub use filter::SkipReason;
 pub use part::Part;

@@ -2,26 +2,15 @@
 
 use super::{SkipReason, TriagedFiles};
 use crate::briefs::Tier;
+use crate::word_set::WordSet;
 
 const MAX_SMALL_FILES: usize = 20;
 const MAX_TRIVIAL_LINES: usize = 10;
 const MAX_LITE_LINES: usize = 100;
-const SENSITIVE_WORDS: [&str; 14] = [
-    "auth",
-    "authn",
-    "authz",
-    "authentication",
-    "authorization",
-    "crypto",
-    "secret",
-    "token",
-    "password",
-    "oauth",
-    "jwt",
-    "cert",
-    "key",
-    "ssh",
-];
+static SENSITIVE_WORDS: WordSet = WordSet::new(
+    "auth authn authz authentication authorization crypto secret token password oauth jwt cert key
+    ssh",
+);
 const SENSITIVE_ENDINGS: [&str; 3] = ["auth", "tls", "ssl"];
 
 pub fn of(files: &TriagedFiles) -> Tier {
@@ -44,7 +33,7 @@ pub fn is_sensitive(path: &str) -> bool {
         || lower.ends_with(".env")
         || words.any(|word| {
             let word = word.to_lowercase();
-            SENSITIVE_WORDS.contains(&word.strip_suffix('s').unwrap_or(&word))
+            SENSITIVE_WORDS.contains(word.strip_suffix('s').unwrap_or(&word))
                 || SENSITIVE_ENDINGS.iter().any(|ending| word.ends_with(ending))
         })
 }

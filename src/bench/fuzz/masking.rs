@@ -39,15 +39,7 @@ pub fn check(input: &[u8]) {
 }
 
 fn masked(files: Vec<FileChange>) -> Vec<FileChange> {
-    let nothing = Arc::new(MemorySnapshot::default());
-    let change = Change {
-        scope: Scope::new(ScopeKind::Patch, "input"),
-        files,
-        messages: Vec::new(),
-        description: None,
-        snapshot: nothing.clone(),
-        policy: nothing,
-        notices: Vec::new(),
-    };
+    let policy = Arc::new(MemorySnapshot::default());
+    let change = Change { files, ..Change::empty(Scope::new(ScopeKind::Patch, "input"), policy) };
     MaskedChange::new(change, &Excluded::default()).files.clone()
 }

@@ -50,14 +50,13 @@ fn log(repository: Option<&Repository>, env: &Environment) -> Log {
 }
 
 fn activity(outcome: &PushOutcome, waited: Duration) -> Activity {
-    let reports = verdict::reviewed(outcome).map(|(_, report)| report);
-    let usage = verdict::costliest(outcome).map(|report| report.usage).unwrap_or_default();
+    let fixed = outcome.reports().flat_map(|report| &report.outcome.fixed);
+    let usage = outcome.costliest().map(|report| report.usage).unwrap_or_default();
     Activity {
         blocked: outcome.blocks().into(),
         incomplete: (!outcome.is_complete()).into(),
         skipped: outcome.refs.iter().any(|one| one.coverage == RefCoverage::SkippedBranch).into(),
-        ..Activity::spending(usage, reports.flat_map(|report| &report.outcome.fixed))
-            .of_push(waited)
+        ..Activity::spending(usage, fixed).of_push(waited)
     }
 }
 

@@ -48,8 +48,8 @@ pub fn show(
     screen.notices();
     screen.findings();
     screen.published();
-    for (one, report) in reviewed(outcome) {
-        screen.decision(one, report);
+    for one in &outcome.refs {
+        screen.decision(one);
     }
     screen.footnotes();
     if !outcome.is_complete() {
@@ -58,17 +58,6 @@ pub fn show(
     if outcome.blocks() {
         screen.ways_on();
     }
-}
-
-pub fn reviewed(outcome: &PushOutcome) -> impl Iterator<Item = (&RefOutcome, &Report)> {
-    outcome.refs.iter().map(|one| (one, &one.report))
-}
-
-/// The report that knows what the whole push spent. The refs share one budget, so that is the one
-/// that saw the most requests.
-pub fn costliest(outcome: &PushOutcome) -> Option<&Report> {
-    let reports = reviewed(outcome).map(|(_, report)| report);
-    reports.filter(|report| report.model.is_some()).max_by_key(|report| report.usage.requests)
 }
 
 struct VerdictScreen<'a> {
@@ -80,14 +69,10 @@ struct VerdictScreen<'a> {
 }
 
 impl VerdictScreen<'_> {
-    fn reports(&self) -> impl Iterator<Item = &Report> {
-        reviewed(self.outcome).map(|(_, report)| report)
-    }
-
     /// The worst first. Refs that share commits share findings, which come once.
     fn ranked(&self) -> Vec<&Finding> {
         let mut seen = BTreeSet::new();
-        let all = self.reports().flat_map(|report| &report.outcome.findings);
+        let all = self.outcome.reports().flat_map(|report| &report.outcome.findings);
         let mut findings: Vec<_> =
             all.filter(|it| seen.insert((&it.id, &it.path, &it.quote))).collect();
         findings.sort_by_cached_key(|finding| finding.rank());
@@ -96,18 +81,18 @@ impl VerdictScreen<'_> {
 
     fn notices(&self) {
         let mut seen = BTreeSet::new();
-        let of_reports = reviewed(self.outcome).flat_map(|(one, report)| {
+        let of_reports = self.outcome.refs.iter().flat_map(|one| {
             // A whole history adds every file, its settings among them.
             let is_noise =
                 |code: &str| one.coverage == RefCoverage::WholeHistory && code == "judge_edited";
-            report.outcome.notices.iter().filter(move |notice| !is_noise(&notice.code))
+            one.report.outcome.notices.iter().filter(move |notice| !is_noise(&notice.code))
         });
         for notice in self.outcome.notices.iter().chain(of_reports) {
             if seen.insert(Cow::from(&notice.message)) {
                 self.ui.status(&format!("note: {}", without_flags(&notice.message)));
             }
         }
-        for gate in self.reports().flat_map(|report| &report.gates) {
+        for gate in self.outcome.reports().flat_map(|report| &report.gates) {
             let reminder = format!("before you submit: {} ({})", gate.summary, gate.source);
             if seen.insert(reminder.clone().into()) {
                 self.ui.status(&reminder);
@@ -158,9 +143,10 @@ impl VerdictScreen<'_> {
         }
     }
 
-    fn decision(&self, one: &RefOutcome, report: &Report) {
+    fn decision(&self, one: &RefOutcome) {
+        let report = &one.report;
         let label = one.scope.label.strip_prefix("push of ").unwrap_or(&one.scope.label);
-        let is_finished = self.is_finished(one, report);
+        let is_finished = self.is_finished(one);
         // The built-in checks that stood in for a review must not read as one.
         let verdict = if is_finished {
             let (words, detail) = report::verdict(report);
@@ -189,7 +175,7 @@ impl VerdictScreen<'_> {
 
     fn footnotes(&self) {
         let mut notes = Vec::new();
-        for report in self.reports() {
+        for report in self.outcome.reports() {
             if report.model.is_some() {
                 let line = |(reason, paths): (_, Vec<_>)| {
                     format!("Skipped ({reason}): {}", self.named(&paths))
@@ -200,14 +186,14 @@ impl VerdictScreen<'_> {
                 report::filtered(report).map(|counts| report::FILTERED.to_owned() + &counts),
             );
         }
-        let hunches = self.reports().flat_map(|report| &report.outcome.hunches);
+        let hunches = self.outcome.reports().flat_map(|report| &report.outcome.hunches);
         let ids: BTreeSet<&str> = hunches.map(|hunch| hunch.id.as_str()).collect();
         if !ids.is_empty() {
             let remarks = count(ids.len(), "unconfirmed remark");
             let ids: Vec<&str> = ids.into_iter().take(LISTED).collect();
             notes.push(format!("{remarks}: `git review show {}`", ids.join(" ")));
         }
-        notes.extend(costliest(self.outcome).map(report::spending));
+        notes.extend(self.outcome.costliest().map(report::spending));
         if self.style.quiet {
             return;
         }
@@ -216,15 +202,15 @@ impl VerdictScreen<'_> {
         }
     }
 
-    fn is_finished(&self, one: &RefOutcome, report: &Report) -> bool {
-        let stands_in = one.coverage == RefCoverage::Models && report.model.is_none();
-        report.is_complete() && (self.outcome.failures.is_empty() || !stands_in)
+    fn is_finished(&self, one: &RefOutcome) -> bool {
+        let stands_in = one.coverage == RefCoverage::Models && one.report.model.is_none();
+        one.report.is_complete() && (self.outcome.failures.is_empty() || !stands_in)
     }
 
     fn incomplete(&self) {
         let goes = if self.outcome.blocks() { "" } else { ", and the push goes ahead without it" };
         self.line(&format!("The review is INCOMPLETE{goes}."), Paint::new().yellow().bold());
-        let gaps: Vec<Gap> = self.reports().flat_map(Report::causes).collect();
+        let gaps: Vec<Gap> = self.outcome.reports().flat_map(Report::causes).collect();
         let failures = self.outcome.failures.iter().map(|error| (&error.message, &error.hint));
         let causes = failures.chain(gaps.iter().map(|gap| (&gap.reason, &gap.hint)));
         let mut seen = BTreeSet::new();
@@ -244,9 +230,8 @@ impl VerdictScreen<'_> {
         if !unread.is_empty() {
             self.step("files", &self.named(&Vec::from_iter(unread)));
         }
-        let unfinished =
-            reviewed(self.outcome).filter(|(one, report)| !self.is_finished(one, report));
-        for revision in unfinished.filter_map(|(one, _)| one.revision.as_deref()) {
+        let unfinished = self.outcome.refs.iter().filter(|one| !self.is_finished(one));
+        for revision in unfinished.filter_map(|one| one.revision.as_deref()) {
             self.step("finish", &format!("git review {}", quoted(revision)));
         }
         if self.outcome.refs.is_empty() {
@@ -275,8 +260,8 @@ impl VerdictScreen<'_> {
         if !in_files.is_empty() {
             self.step("fix", "edit, check with `git review --worktree`, commit and push again");
         }
-        for (one, report) in reviewed(self.outcome) {
-            self.rewriting(one, &report.outcome.findings);
+        for one in &self.outcome.refs {
+            self.rewriting(one);
         }
         let mildest = [Severity::Suggestion, Severity::Warning]
             .into_iter()
@@ -294,7 +279,8 @@ impl VerdictScreen<'_> {
     }
 
     /// How to take a credential out of what would be published. A later commit cannot do that.
-    fn rewriting(&self, one: &RefOutcome, findings: &[Finding]) {
+    fn rewriting(&self, one: &RefOutcome) {
+        let findings = &one.report.outcome.findings;
         let is_in = |path: &str, commit: Option<&str>| {
             let is_there =
                 |it: &Finding| commit.is_none_or(|commit| it.commit.as_deref() == Some(commit));

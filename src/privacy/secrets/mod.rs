@@ -17,7 +17,7 @@ use super::paths::Notation;
 use crate::digest::digest;
 
 /// What every placeholder starts with.
-const MASKED: &str = "[masked:";
+pub const MASKED: &str = "[masked:";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Secret {

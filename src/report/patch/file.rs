@@ -6,11 +6,13 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::LeftOut;
 use super::hunks::LineEdit;
-use super::{CLIPPED, LeftOut, MASKED};
 use crate::change::FileChange;
+use crate::privacy::MASKED;
 use crate::privacy::mask_file;
 use crate::report::inert::is_hidden;
+use crate::triage::CLIPPED;
 
 pub struct WorkFile {
     path: String,

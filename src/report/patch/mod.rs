@@ -17,13 +17,10 @@ use hunks::LineEdit;
 
 use crate::change::Side;
 use crate::finding::Finding;
+use crate::triage::CLIPPED;
 
 /// `git apply` silently skips what is outside its folder, so it has to run at the top.
 pub const APPLY: &str = r#"git -C "$(git rev-parse --show-toplevel)" apply"#;
-
-/// How the placeholders start that stand for a secret, and for the middle of a very long line.
-pub(super) const MASKED: &str = "[masked:";
-pub(super) const CLIPPED: &str = "[clipped:";
 
 /// Why a finding has no fix in the patch.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

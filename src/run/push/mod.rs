@@ -6,7 +6,7 @@
 mod jobs;
 mod widen;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures_util::future::join_all;
 
@@ -116,8 +116,7 @@ impl PendingPush {
             settings.max_cost = settings.max_cost.min(cost_usd);
             settings.max_requests = Some(requests);
         }
-        let timeout = Duration::from_secs(settings.hook.timeout.min(u32::MAX.into()));
-        let deadline = self.started + timeout.mul_f64(WORKING_SHARE);
+        let deadline = self.started + settings.hook.time_limit().mul_f64(WORKING_SHARE);
         let mut outcome = PushOutcome {
             settings: settings.hook.clone(),
             refs: Vec::new(),
@@ -151,14 +150,24 @@ fn patience(fail_on: FailOn) -> Patience {
 }
 
 impl PushOutcome {
+    pub fn reports(&self) -> impl Iterator<Item = &Report> {
+        self.refs.iter().map(|one| &one.report)
+    }
+
+    /// The report that knows what the whole push spent. The refs share one budget, so that is the
+    /// one that saw the most requests.
+    pub fn costliest(&self) -> Option<&Report> {
+        self.reports().filter(|it| it.model.is_some()).max_by_key(|it| it.usage.requests)
+    }
+
     /// Whether the findings of some ref reach `hook.fail_on`.
     pub fn has_concerns(&self) -> bool {
-        let mut outcomes = self.refs.iter().map(|one| &one.report.outcome);
+        let mut outcomes = self.reports().map(|report| &report.outcome);
         outcomes.any(|it| self.settings.fail_on.is_reached_by(decide(&it.findings, &it.one_risk)))
     }
 
     pub fn is_complete(&self) -> bool {
-        self.failures.is_empty() && self.refs.iter().all(|one| one.report.is_complete())
+        self.failures.is_empty() && self.reports().all(Report::is_complete)
     }
 
     pub fn blocks(&self) -> bool {

@@ -8,7 +8,10 @@ use std::sync::Arc;
 use super::{is_changed, keep_lines, rewrite_texts};
 use crate::change::{FileChange, Hunk, Line, LineKind};
 use crate::digest::digest;
+use crate::privacy::MASKED;
 
+/// What the mark in the place of clipped text starts with.
+pub const CLIPPED: &str = "[clipped:";
 /// Longer than any name, hash or path.
 const MIN_ENCODED_BYTES: usize = 256;
 /// The start of encoded data often tells what it is.
@@ -152,7 +155,7 @@ fn cut_near(line: &str, at: usize) -> usize {
     let Some(bracket) = line[from..at].rfind(['[', ']']).map(|found| from + found) else {
         return at;
     };
-    let is_mark = ["[masked:", "[clipped:"].iter().any(|mark| line[bracket..].starts_with(mark));
+    let is_mark = [MASKED, CLIPPED].iter().any(|mark| line[bracket..].starts_with(mark));
     if is_mark { bracket } else { at }
 }
 
@@ -165,7 +168,7 @@ fn without(line: &str, clipped: Vec<Range<usize>>) -> Cow<'_, str> {
     for range in clipped {
         let hash = digest([&line[range.clone()]]);
         text += &line[done..range.start];
-        text += &format!("[clipped: {} bytes, hash {}]", range.len(), &hash[..6]);
+        text += &format!("{CLIPPED} {} bytes, hash {}]", range.len(), &hash[..6]);
         done = range.end;
     }
     (text + &line[done..]).into()

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use super::tokens::token_keys;
 use super::{is_changed, rewrite_texts};
 use crate::change::{Edit, FileChange, Hunk, Line, LineKind, Side, extension};
+use crate::privacy::MASKED;
 use crate::source::diff_by_keys;
 use crate::syntax;
 
@@ -113,7 +114,7 @@ fn changed_lines(hunks: &[Hunk]) -> usize {
 fn compare(file: &FileChange, mut keys: [Vec<String>; 2]) -> Vec<Hunk> {
     // Two lines that read the same may differ under a mask, or in bytes that did not decode.
     for line in file.lines_of(LineKind::Added) {
-        let is_opaque = line.text.contains("[masked:") || line.text.contains('\u{fffd}');
+        let is_opaque = line.text.contains(MASKED) || line.text.contains('\u{fffd}');
         if is_opaque && let Some(key) = keys[1].get_mut(line.new - 1) {
             key.push('+');
         }

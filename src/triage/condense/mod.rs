@@ -18,6 +18,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub use clip::CLIPPED;
+
 use super::SkipReason;
 use crate::change::{Content, Edit, FileChange, Hunk, Line, LineKind, Side};
 
