@@ -42,7 +42,6 @@ pub fn watch(ui: &Ui, display: &Arc<Display>) {
             }
         });
         stop_programs();
-        display.finish();
         let usage = display.abandon();
         let spent = if usage.requests == 0 {
             String::new()

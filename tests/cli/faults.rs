@@ -214,6 +214,21 @@ fn ctrl_c_exits_with_130_and_ends_the_programs() {
 }
 
 #[test]
+fn ctrl_c_erases_nothing_as_its_echo_has_moved_the_cursor() {
+    let (repo, pipe) = hanging_command();
+    let mut command = repo.command("git-review");
+    command.env("TERM", "xterm");
+    let mut session = rexpect::session::spawn_command(command, Some(60_000)).unwrap();
+    let _alive = std::fs::File::open(pipe).unwrap();
+    session.exp_string("0/1").unwrap();
+    session.send_control('c').unwrap();
+    let drawn = session.exp_string("interrupted").unwrap();
+    let after_last_erasure = drawn.rsplit("\x1b[2K").next().unwrap();
+    let after_rows = after_last_erasure.rsplit_once("  ").map(|(_, rest)| rest);
+    assert!(after_rows.is_some_and(|rest| rest.contains('\n')), "{drawn:?}");
+}
+
+#[test]
 fn a_hangup_ends_the_programs() {
     let (repo, pipe) = hanging_command();
     // The tests themselves may be running under `nohup`, and every child would inherit that.

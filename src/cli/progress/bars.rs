@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::work::{JobCounts, ProgressRow, WorkCounts};
@@ -50,6 +50,12 @@ impl Bars {
 
     pub fn above(&self, print: impl FnOnce()) {
         self.screen.suspend(print);
+    }
+
+    /// Stops drawing, and says whether any bar is left on the screen.
+    pub fn freeze(self) -> bool {
+        self.screen.set_draw_target(ProgressDrawTarget::hidden());
+        !self.bars.is_empty()
     }
 
     fn truncate(&mut self, rows: usize) {

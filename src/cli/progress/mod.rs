@@ -44,7 +44,7 @@ struct DisplayState {
     bars: Option<Bars>,
     work: WorkCounts,
     last_line: Option<Instant>,
-    /// Work that goes on after `finish`, as on Ctrl-C, is not shown.
+    /// Work that goes on after `finish` or `abandon` is not shown.
     is_finished: bool,
     notices: Vec<Notice>,
     /// The severity, place and title of each confirmed finding. Refs of one push can share one.
@@ -76,7 +76,14 @@ impl Display {
 
     /// What a run that is cut short has spent. It is logged here, as the run will not get to that.
     pub fn abandon(&self) -> Usage {
-        let spent = self.state().spent;
+        let mut state = self.state();
+        state.is_finished = true;
+        // The echo of Ctrl-C, or the shell's next prompt, has moved the cursor. Erasing the bars
+        // from there would take the wrong lines.
+        if state.bars.take().is_some_and(Bars::freeze) {
+            self.ui.print_aside("\n");
+        }
+        let spent = state.spent;
         if spent.requests > 0
             && let Some(log) = self.log.get()
         {
