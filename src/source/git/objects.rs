@@ -125,29 +125,15 @@ impl Repository {
         if item.mode == Item::SUBMODULE {
             return Ok(format!("Subproject commit {}\n", item.id).into_bytes());
         }
-        let bytes = match self.disk_file(item.id) {
-            Some(DiskFile::Loaded(bytes)) => bytes.to_vec(),
-            Some(DiskFile::TooLarge(_)) => return Err(Absent::Huge),
-            Some(DiskFile::Unreadable(reason)) => return Err(Absent::Unreadable(reason)),
-            None => self.stored_blob(item.id)?,
-        };
-        if bytes.len() as u64 > self.max_loaded_bytes { Err(Absent::Huge) } else { Ok(bytes) }
-    }
-
-    /// gix refuses what takes more than [`LARGE_FILE_BYTES`] to unpack. Asking for the size first
-    /// would open every loose object twice.
-    fn stored_blob(&self, id: ObjectId) -> Result<Vec<u8>, Absent> {
-        let refusal = match self.object(id) {
-            Ok(bytes) => return Ok(bytes),
-            Err(refusal) => refusal,
-        };
-        let size = self.size_of(id).ok_or(Absent::Unreadable(refusal.message))?;
-        if size > self.max_loaded_bytes {
+        if self.size_of(item.id).is_some_and(|size| size > self.max_loaded_bytes) {
             return Err(Absent::Huge);
         }
-        let mut bytes = Vec::new();
-        let read = self.program().stream_blob(id, |blob| blob.read_to_end(&mut bytes));
-        read.map(|_| bytes).map_err(|error| Absent::Unreadable(error.message))
+        match self.disk_file(item.id) {
+            Some(DiskFile::Loaded(bytes)) => Ok(bytes.to_vec()),
+            Some(DiskFile::TooLarge(_)) => Err(Absent::Huge),
+            Some(DiskFile::Unreadable(reason)) => Err(Absent::Unreadable(reason)),
+            None => self.object(item.id).map_err(|error| Absent::Unreadable(error.message)),
+        }
     }
 
     /// The size of a blob that is stored or was loaded from disk.

@@ -98,13 +98,7 @@ impl Repository {
     }
 
     fn open(git: gix::ThreadSafeRepository, env: &Environment) -> Result<Self> {
-        let mut local = git.to_thread_local();
-        // The object store keeps the limit that it was opened with. A large index needs more.
-        let mut config = local.config_snapshot_mut();
-        let limit = format!("gitoxide.objects.allocLimit={MAX_OBJECT_BYTES}");
-        config.append_config([limit.as_str()], gix::config::Source::Api).map_err(unreadable)?;
-        config.commit().map_err(unreadable)?;
-        let git = local.clone().into_sync();
+        let local = git.to_thread_local();
         let real = |path: &Path| path.canonicalize().map_err(unreadable);
         let program = GitProgram {
             env: Arc::new(env.clone()),
@@ -252,7 +246,7 @@ fn open_options(options: gix::open::Options, env: &Environment) -> gix::open::Op
             // Each thread has such a cache, and a larger one does not speed up a search.
             "core.deltaBaseCacheLimit=8m",
             "gitoxide.objects.cacheLimit=0",
-            &format!("gitoxide.objects.allocLimit={LARGE_FILE_BYTES}"),
+            &format!("gitoxide.objects.allocLimit={MAX_OBJECT_BYTES}"),
         ])
 }
 

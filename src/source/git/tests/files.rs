@@ -201,7 +201,7 @@ fn a_large_file_is_not_loaded_and_shows_only_its_new_credentials() {
 }
 
 #[test]
-fn a_file_that_gix_will_not_unpack_is_loaded_if_the_limit_is_raised() {
+fn a_large_file_is_loaded_if_the_limit_is_raised() {
     let repo = Scratch::new();
     let text = "x".repeat(LARGE_FILE_BYTES as usize) + "\n";
     repo.commit("big.txt", &text);
@@ -223,4 +223,17 @@ fn an_index_may_be_larger_than_a_file() {
     repo.write("listing", listing);
     repo.git("-c 'alias.fill=!git update-index --index-info <listing' fill");
     assert_eq!(repo.open().index().unwrap().entries().len(), entries + 1);
+}
+
+#[test]
+fn a_tree_may_be_larger_than_a_file() {
+    let repo = Scratch::new();
+    let (blob, name) = (repo.id("HEAD:app.py"), "n".repeat(2_000));
+    let entries = 1 + LARGE_FILE_BYTES as usize / name.len();
+    let listing: String =
+        (0..entries).map(|n| format!("100644 blob {blob}\t{name}{n}\n")).collect();
+    repo.write("listing", listing);
+    repo.git("-c 'alias.fill=!git tag wide $(git mktree <listing)' fill");
+    let tree = repo.id("wide").parse().unwrap();
+    assert_eq!(repo.open().compare_trees(None, Some(tree), b"").unwrap().len(), entries);
 }
