@@ -130,7 +130,7 @@ impl FileChange {
 
     /// The added and the removed lines.
     pub fn changed_lines(&self) -> impl Iterator<Item = &Line> {
-        self.lines().filter(|line| line.kind != LineKind::Context)
+        self.lines().filter(|line| line.is_changed())
     }
 
     pub fn lines_of(&self, kind: LineKind) -> impl Iterator<Item = &Line> {

@@ -62,6 +62,10 @@ impl Hunk {
 }
 
 impl Line {
+    pub fn is_changed(&self) -> bool {
+        self.kind != LineKind::Context
+    }
+
     pub fn number(&self, side: Side) -> Option<usize> {
         match (side, self.kind) {
             (Side::Old, LineKind::Added) | (Side::New, LineKind::Removed) => None,

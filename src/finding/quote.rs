@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::LineRange;
-use crate::change::{Edit, FileChange, Line, LineKind, Side, extension};
+use crate::change::{Edit, FileChange, Line, Side, extension};
 
 /// Part of a line that is shorter than this would match by chance.
 const MIN_PARTIAL_BYTES: usize = 4;
@@ -153,9 +153,7 @@ struct Hunks(Vec<Flattened>);
 
 impl Hunks {
     fn of(file: &FileChange) -> Self {
-        let row = |(number, line): (usize, &Line)| {
-            (number, compact(&line.text), line.kind != LineKind::Context)
-        };
+        let row = |(number, line): (usize, &Line)| (number, compact(&line.text), line.is_changed());
         let of_side = |side| {
             file.hunks.iter().map(move |hunk| Flattened::new(side, hunk.side(side).map(row)))
         };
@@ -268,6 +266,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::change::LineKind;
 
     fn places(quote: &str) -> Vec<(Side, usize, usize)> {
         let old = "def f(user):\n    check(user)\n    return max_size\n";

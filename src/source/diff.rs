@@ -133,7 +133,7 @@ mod tests {
     fn changed(old: &[u8], new: &[u8]) -> Vec<(LineKind, String)> {
         let text = |bytes: &[u8]| Text::decode(bytes.to_vec(), false).unwrap();
         let lines = text(old).hunks_to(&text(new)).into_iter().flat_map(|hunk| hunk.lines);
-        lines.filter(|line| line.kind != LineKind::Context).map(|it| (it.kind, it.text)).collect()
+        lines.filter(|line| line.is_changed()).map(|it| (it.kind, it.text)).collect()
     }
 
     #[test]

@@ -32,7 +32,11 @@ pub(super) struct NodeKinds {
 
 impl Language {
     pub fn of(path: &str) -> Option<Self> {
-        Some(match extension(path) {
+        Self::of_extension(extension(path))
+    }
+
+    fn of_extension(extension: &str) -> Option<Self> {
+        Some(match extension {
             "c" | "h" => Self::C,
             "cc" | "cpp" | "cu" | "cxx" | "hh" | "hpp" | "hxx" => Self::Cpp,
             "cs" => Self::CSharp,
@@ -166,17 +170,19 @@ const RUST: NodeKinds = NodeKinds {
 
 /// Files of one family can use each other's definitions.
 pub fn family(path: &str) -> &str {
-    match extension(path) {
-        "cc" | "cpp" | "cu" | "cxx" | "h" | "hh" | "hpp" | "hxx" | "inc" | "m" | "mm" => "c",
-        "astro" | "cjs" | "cts" | "jsx" | "mjs" | "mts" | "svelte" | "ts" | "tsx" | "vue" => "js",
-        "groovy" | "kt" | "kts" | "scala" => "java",
-        "cshtml" | "razor" => "cs",
-        "pyi" | "pyx" => "py",
-        "erb" | "rake" => "rb",
-        "bash" | "zsh" => "sh",
-        "pm" => "pl",
-        "exs" => "ex",
-        extension => extension,
+    let extension = extension(path);
+    match (Language::of_extension(extension), extension) {
+        (Some(Language::C | Language::Cpp), _) | (_, "inc" | "m" | "mm") => "c",
+        (Some(Language::JavaScript | Language::Tsx | Language::TypeScript), _)
+        | (_, "astro" | "svelte" | "vue") => "js",
+        (_, "groovy" | "kt" | "kts" | "scala") => "java",
+        (_, "cshtml" | "razor") => "cs",
+        (_, "pyi" | "pyx") => "py",
+        (_, "erb" | "rake") => "rb",
+        (_, "bash" | "zsh") => "sh",
+        (_, "pm") => "pl",
+        (_, "exs") => "ex",
+        _ => extension,
     }
 }
 

@@ -56,7 +56,7 @@ impl Part {
     ) -> impl Iterator<Item = &'f Line> + use<'f> {
         let lines =
             file.hunks.get(self.hunk).map_or(&[][..], |hunk| &hunk.lines[self.lines.clone()]);
-        lines.iter().filter(|line| line.kind != LineKind::Context)
+        lines.iter().filter(|line| line.is_changed())
     }
 
     pub fn words<'f>(&self, file: &'f FileChange) -> BTreeSet<&'f str> {
@@ -187,7 +187,7 @@ fn digest_of(lines: &[Line]) -> String {
     let end = lines.iter().rposition(|line| !line.text.trim().is_empty());
     let sign = |line: &Line| if line.kind == LineKind::Removed { "-" } else { "+" };
     let changed = lines[..end.map_or(lines.len(), |last| last + 1)].iter();
-    let changed = changed.filter(|line| line.kind != LineKind::Context);
+    let changed = changed.filter(|line| line.is_changed());
     digest(changed.flat_map(|line| [sign(line), &line.text]))
 }
 

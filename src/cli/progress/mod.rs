@@ -49,7 +49,6 @@ struct DisplayState {
     notices: Vec<Notice>,
     /// The severity, place and title of each confirmed finding. Refs of one push can share one.
     confirmed: BTreeSet<(Severity, String, String)>,
-    criticals: usize,
     /// Criticals that were known before any request. If none follows, the report comes at once and
     /// they need no line of their own.
     untold: Vec<String>,
@@ -112,11 +111,9 @@ impl Display {
             self.folder.get().map_or_else(|| finding.place(), |it| it.finding(finding).place());
         let line = inert::one_line(&format!("{place}: {}", finding.title));
         let is_new = state.confirmed.insert((finding.severity, place, finding.title.clone()));
-        if is_new && finding.severity == Severity::Critical {
-            state.criticals += 1;
-            if state.criticals <= MOST_EARLY_CRITICALS && !self.ui.quiet {
-                state.untold.push(line);
-            }
+        let is_new_critical = is_new && finding.severity == Severity::Critical;
+        if is_new_critical && state.criticals() <= MOST_EARLY_CRITICALS && !self.ui.quiet {
+            state.untold.push(line);
         }
     }
 
@@ -199,9 +196,13 @@ impl DisplayState {
         }
     }
 
+    fn criticals(&self) -> usize {
+        self.confirmed.iter().filter(|(severity, ..)| *severity == Severity::Critical).count()
+    }
+
     /// Such as `so far: 2 findings (1 critical), $0.04`.
     fn so_far(&self) -> Option<String> {
-        let found = match (self.confirmed.len(), self.criticals) {
+        let found = match (self.confirmed.len(), self.criticals()) {
             (0, _) if self.spent.requests == 0 => return None,
             (0, _) => "no findings".to_owned(),
             (all, 0) => count(all, "finding"),

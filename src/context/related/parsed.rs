@@ -124,7 +124,7 @@ impl<'a> ParsedFile<'a> {
 impl ParsedSide {
     fn of(file: &FileChange, side: Side, whole: Option<Arc<SourceFile>>, also: &[usize]) -> Self {
         let on_side = || file.hunks.iter().flat_map(|hunk| hunk.side(side));
-        let changed = on_side().filter(|(_, line)| line.kind != LineKind::Context);
+        let changed = on_side().filter(|(_, line)| line.is_changed());
         let changed: Vec<usize> = changed.map(|(number, _)| number).collect();
         let is_whole = whole.is_some();
         let source = whole.unwrap_or_else(|| {

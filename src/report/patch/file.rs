@@ -9,8 +9,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::LeftOut;
 use super::hunks::LineEdit;
 use crate::change::FileChange;
-use crate::privacy::MASKED;
-use crate::privacy::mask_file;
+use crate::privacy::{MASKED, mask_file};
 use crate::report::inert::is_hidden;
 use crate::triage::CLIPPED;
 

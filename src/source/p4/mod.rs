@@ -13,7 +13,7 @@ use super::patch::Overlay;
 use crate::change::{Change, FileChange, Scope, ScopeKind};
 use crate::environment::Environment;
 use crate::error::{Error, Notice, Result};
-use crate::phrase::some_of;
+use crate::phrase::{count, some_of};
 use files::{ChangelistFile, ChangelistState};
 use program::{P4, TaggedRecord};
 use workspace::{ClientWorkspace, FileLocation};
@@ -48,7 +48,7 @@ pub fn pending(env: &Environment) -> Result<Vec<Pending>> {
     let open = p4.records(&["opened", "-c", DEFAULT])?.len();
     let default = (open > 0).then(|| Pending {
         id: DEFAULT.into(),
-        summary: format!("{open} open file{}", if open == 1 { "" } else { "s" }),
+        summary: count(open, "open file"),
         is_shelved: false,
     });
     Ok(default.into_iter().chain(numbered).collect())

@@ -293,7 +293,7 @@ impl Parser<'_> {
         let Some(mail) = &self.open_mail else { return Ok(()) };
         let sections = &self.patch.sections[mail.first_section..];
         let lines = sections.iter().flat_map(|section| &section.hunks).flat_map(|hunk| &hunk.lines);
-        let total = sections.len() + lines.filter(|line| line.kind != LineKind::Context).count();
+        let total = sections.len() + lines.filter(|line| line.is_changed()).count();
         if total < mail.diffstat_total {
             return Err(self.cursor.error("the patch is cut off: its last mail is not complete"));
         }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{is_changed, keep_lines, rewrite_texts};
+use super::{keep_lines, rewrite_texts};
 use crate::change::{FileChange, Hunk, Line, LineKind};
 use crate::digest::digest;
 use crate::privacy::MASKED;
@@ -55,7 +55,7 @@ pub fn long_lines(file: &mut FileChange) -> bool {
 }
 
 fn shorten_lines(hunk: &mut Hunk) {
-    for run in hunk.lines.chunk_by_mut(|one, next| is_changed(one) == is_changed(next)) {
+    for run in hunk.lines.chunk_by_mut(|one, next| one.is_changed() == next.is_changed()) {
         // An edited line is shown where it first differs from the one that it replaces.
         let (removed, added) =
             run.split_at_mut(run.partition_point(|it| it.kind == LineKind::Removed));

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use super::rewrite_texts;
 use super::tokens::token_keys;
-use super::{is_changed, rewrite_texts};
 use crate::change::{Edit, FileChange, Hunk, Line, LineKind, Side, extension};
 use crate::privacy::MASKED;
 use crate::source::diff_by_keys;
@@ -107,7 +107,7 @@ fn words(line: &Line) -> impl Iterator<Item = &str> {
 }
 
 fn changed_lines(hunks: &[Hunk]) -> usize {
-    hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| is_changed(line)).count()
+    hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| line.is_changed()).count()
 }
 
 /// The file's diff when lines are compared by their old and new `keys`.

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use clip::CLIPPED;
 
 use super::SkipReason;
-use crate::change::{Content, Edit, FileChange, Hunk, Line, LineKind, Side};
+use crate::change::{Content, Edit, FileChange, Hunk, Line, Side};
 
 pub struct Condensed {
     pub file: FileChange,
@@ -89,15 +89,11 @@ fn changed_bytes(file: &FileChange) -> usize {
     file.changed_lines().map(|line| line.text.len() + 1).sum()
 }
 
-fn is_changed(line: &Line) -> bool {
-    line.kind != LineKind::Context
-}
-
 /// Splits the hunks where a line is not kept, and drops the parts that hold no changed line.
 fn keep_lines(file: &mut FileChange, mut is_kept: impl FnMut(&Line) -> bool) {
     let parts: Vec<&[Line]> = (file.hunks.iter())
         .flat_map(|hunk| hunk.lines.split(|line| !is_kept(line)).collect::<Vec<_>>())
-        .filter(|part| part.iter().any(is_changed))
+        .filter(|part| part.iter().any(Line::is_changed))
         .collect();
     file.hunks = parts.into_iter().map(|part| Hunk { lines: part.to_vec() }).collect();
 }

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::change::LineKind;
 use crate::source::diff;
 
 fn edited(path: &str, old: &str, new: &str) -> FileChange {
